@@ -1,0 +1,1 @@
+"""From files and frames to a table, its schema, and the numbers that kernels read."""

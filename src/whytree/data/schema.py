@@ -1,0 +1,76 @@
+"""What a tree knows about its columns. It is settled at fit time and saved with the tree."""
+
+import datetime as dt
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+Value: TypeAlias = str | bool | int | float
+Kind: TypeAlias = Literal["number", "category", "date", "datetime"]
+
+EPOCH = dt.datetime(1970, 1, 1)
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column's name, its kind and, for categories, the values seen in training, sorted.
+
+    Every cell is encoded as one number: a number as itself, a category as its position, a date as
+    days and a datetime as microseconds since 1970 (UTC). A missing cell is NaN.
+    """
+
+    name: str
+    kind: Kind
+    categories: tuple[Value, ...] = ()
+
+    @cached_property
+    def _codes(self) -> dict[object, int]:
+        codes: dict[object, int] = {}
+        for code, category in enumerate(self.categories):
+            codes.setdefault(_meaning(category), code)
+        # An exact match wins, so that "007" and "7" stay apart.
+        return codes | {category: code for code, category in enumerate(self.categories)}
+
+    def code_of(self, value: object) -> int | None:
+        """A category's position, however it is spelt (1, 1.0, "1"); None if it was never seen."""
+        code = self._codes.get(value)
+        return self._codes.get(_meaning(value)) if code is None else code
+
+    def decode(self, number: float) -> Value | dt.date:
+        """The value that an encoded cell or threshold stands for."""
+        if self.kind == "category":
+            return self.categories[int(number)]
+        if self.kind == "date":
+            return EPOCH.date() + dt.timedelta(days=math.floor(number))
+        if self.kind == "datetime":
+            return EPOCH + dt.timedelta(microseconds=math.floor(number))
+        return number
+
+
+def _meaning(value: object) -> object:
+    """The number or truth value that a text spells, else the value itself."""
+    if not isinstance(value, str):
+        return value
+    if value.lower() in ("true", "false"):
+        return value.lower() == "true"
+    for number_type in (int, float):
+        try:
+            return number_type(value)
+        except ValueError:
+            continue
+    return value
+
+
+def sort_key(value: Value) -> tuple[bool, Value]:
+    """Numbers in order, then text in code point order."""
+    return isinstance(value, str), value
+
+
+def in_words(value: object) -> str:
+    """A value as a reader would write it: `3` for 3.0, `true` for True."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float):
+        return repr(float(value)).removesuffix(".0")
+    return str(value)

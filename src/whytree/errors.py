@@ -1,0 +1,39 @@
+"""What whytree raises and warns about."""
+
+import sys
+import warnings
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+
+class WhytreeError(ValueError):
+    """A mistake in the user's data, settings or files."""
+
+
+class WhytreeWarning(UserWarning):
+    """Something in the data was left out or treated as missing."""
+
+
+def warn(message: str) -> None:
+    """Warn at the line of the user's program that called whytree."""
+    package, frame, level = str(Path(__file__).parent), sys._getframe(), 1
+    while frame.f_back and frame.f_code.co_filename.startswith(package):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, WhytreeWarning, stacklevel=level)
+
+
+def suggestion(name: object, known: Iterable[str]) -> str:
+    """The end of a message about an unknown name: the nearest known one, or a few of them."""
+    from difflib import get_close_matches
+
+    by_folded = {option.casefold(): option for option in known}
+    nearest = get_close_matches(str(name).casefold(), by_folded, n=1)
+    if nearest:
+        return f"Did you mean {by_folded[nearest[0]]!r}?"
+    return f"Choose from {listing(list(by_folded.values()))}."
+
+
+def listing(values: Sequence[object], most: int = 10) -> str:
+    """Quote the first few values, and count the rest."""
+    shown = ", ".join(repr(value) for value in values[:most])
+    return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"

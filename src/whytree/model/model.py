@@ -1,0 +1,98 @@
+"""Everything that a fitted tree is: its schema, its nodes, and how it was made."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from whytree.arrays import Array
+from whytree.data.schema import Column, Value
+from whytree.model.nodes import Nodes
+
+# Classes whose scores are this close are tied, and the first wins. Without it, the order in which
+# a divided row's shares are added up could decide its class.
+CLASS_TIE = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Sequence:
+    """The nested trees that weakest-link pruning passes through, from one leaf upwards."""
+
+    nodes: Nodes  # the largest of them
+    collapse: Array  # [node] the least cp at which the node is a leaf
+    measure: str  # what the errors measure; they are relative to the root's training error
+    cps: Array  # [tree] falling
+    training_errors: Array  # [tree]
+    validation_errors: Array | None = None
+    validation_spreads: Array | None = None  # standard errors
+
+    def at(self, cp: float) -> Nodes:
+        return self.nodes.pruned(self.collapse > cp)
+
+    @cached_property
+    def n_leaves(self) -> Array:
+        """The leaves of each tree."""
+        splits = np.flatnonzero(~self.nodes.is_leaf)
+        order = splits[np.argsort(-self.collapse[splits])]
+        added = np.append(0, np.cumsum(self.nodes.links["n_children"][order] - 1))
+        counts: Array = 1 + added[np.searchsorted(-self.collapse[order], -self.cps)]
+        return counts
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A fitted tree. It holds no training rows."""
+
+    columns: tuple[Column, ...]
+    target: Column  # its categories are the classes
+    nodes: Nodes
+    algorithm: str
+    criterion: str
+    # The names of the training table, in order, for rows that come without names.
+    source_names: tuple[str, ...]
+    is_weighted: bool = False  # counts are sums of sample weights, not rows
+    class_weights: Array | None = None  # [class] scaled to keep the total weight
+    costs: Array | None = None  # [actual, predicted]
+    sequence: Sequence | None = None  # kept when held-out rows chose the size
+    settings: dict[str, Any] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    @property
+    def is_regression(self) -> bool:
+        return self.target.kind != "category"
+
+    @property
+    def classes(self) -> tuple[Value, ...]:
+        return self.target.categories
+
+    @property
+    def has_counts(self) -> bool:
+        """False for a tree read from a nested dict, whose leaves each count as one row."""
+        return self.algorithm != "dict"
+
+    @cached_property
+    def class_array(self) -> Array:
+        """The classes as `predict` returns them. Text is kept as objects, whatever its length."""
+        is_text = any(isinstance(label, str) for label in self.classes)
+        return np.array(self.classes, object if is_text else None)
+
+    @cached_property
+    def payoffs(self) -> Array | None:
+        """[actual, predicted] scores from the costs, scaled so that CLASS_TIE is relative."""
+        return None if self.costs is None else -self.costs / self.costs.max()
+
+    def decide(self, probabilities: Array) -> Array:
+        """Each row's class number: the likeliest, or with costs the cheapest."""
+        scores = probabilities if self.payoffs is None else probabilities @ self.payoffs
+        tied = scores >= scores.max(axis=-1, keepdims=True) - CLASS_TIE
+        return np.asarray(tied.argmax(axis=-1))
+
+    def answer(self, values: Array) -> Array:
+        """Predictions from rows of `Nodes.values`, or from mixtures of them."""
+        return values[:, 0] if self.is_regression else self.class_array[self.decide(values)]
+
+    @cached_property
+    def predictions(self) -> Array:
+        """[node] what the node predicts as a leaf."""
+        return self.answer(self.nodes.values)

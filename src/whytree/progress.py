@@ -1,0 +1,40 @@
+"""A progress bar for work that turns out to be long. It shows only on a terminal."""
+
+import sys
+import time
+from typing import TYPE_CHECKING, Self
+
+if TYPE_CHECKING:
+    import rich.progress
+
+QUIET_SECONDS = 1.0
+
+
+class Progress:
+    """Call `update` with the share of the work that is done."""
+
+    def __init__(self, title: str) -> None:
+        self._title = title
+        self._started = time.monotonic()
+        self._bar: rich.progress.Progress | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._bar is not None:
+            self._bar.stop()
+
+    def update(self, share: float) -> None:
+        if self._bar is None:
+            is_long = time.monotonic() - self._started > QUIET_SECONDS
+            if not (is_long and sys.stderr is not None and sys.stderr.isatty()):
+                return
+            from rich import console, progress
+
+            self._bar = progress.Progress(
+                console=console.Console(stderr=True), transient=True, redirect_stdout=False
+            )
+            self._bar.add_task(self._title, total=1)
+            self._bar.start()
+        self._bar.update(self._bar.task_ids[0], completed=share)

@@ -1,0 +1,1 @@
+"""The kernels that grow a tree: criteria, split search and partitioning."""

@@ -1,0 +1,150 @@
+"""Coding each column into ordered bins, once for all nodes and folds.
+
+The bins only steer the search to where the best cut is. The tree does not depend on them.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from whytree.arrays import Array, Record, offsets, ranges, record
+from whytree.data.cells import Cells, cell
+from whytree.engine.histograms import MOST_BINS
+from whytree.jit import inline, run
+from whytree.threads import each, row_blocks
+
+GRID = 2048
+# A value's grid square tells the first bin that it can lie in. `reach` bounds how far beyond that
+# it does lie: it is the first stride of a binary search, and 1 on most columns.
+LOCATOR = record(origin="f8", scale="f8", reach="i8", n_bins="i8")
+GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
+
+
+class Plan(NamedTuple):
+    locators: Array  # [column]
+    first_bins: Array  # [column, grid square]
+    tops: Array  # [column, bin], padded with infinity for the search to run into
+
+
+class Bins(NamedTuple):
+    codes: Array
+    tops: Array
+    is_mixed: Array
+
+
+@inline
+def _square(locator: Record, value: float) -> int:
+    position = (value - locator["origin"]) * locator["scale"]
+    return int(min(position, GRID - 1.0)) if position > 0 else 0
+
+
+@inline
+def _choose_tops(known: Array, tops: Array) -> int:
+    """Bin tops for a sorted sample: every value if they are few, else its quantiles."""
+    n_distinct = 0
+    for place in range(len(known)):
+        n_distinct += int(place == 0 or known[place] != known[place - 1])
+    n_picks = len(known) if n_distinct < MOST_BINS else MOST_BINS - 1
+    count, repeats = 0, 0
+    for pick in range(n_picks):
+        value = known[(pick + 1) * len(known) // n_picks - 1]
+        repeats = repeats + 1 if count and value == tops[count - 1] else 0
+        if value < math.inf and repeats == 0:
+            tops[count] = value
+            count += 1
+        elif repeats == 1 and n_distinct >= MOST_BINS and value > -math.inf:
+            # A common value gets a bin to itself, which then never needs sorting.
+            tops[count - 1], tops[count] = np.nextafter(value, -math.inf), value
+            count += 1
+    return count + 1
+
+
+def plan_bins(samples: Array, columns: Array, plan: Plan) -> None:
+    """Plan the given columns from their sorted samples."""
+    for place in range(len(columns)):
+        sample, tops = samples[place], plan.tops[columns[place]]
+        locator, first_bins = plan.locators[columns[place]], plan.first_bins[columns[place]]
+        n_known = len(sample)
+        while n_known and sample[n_known - 1] != sample[n_known - 1]:
+            n_known -= 1
+        n_bins = locator["n_bins"] = _choose_tops(sample[:n_known], tops)
+        width = tops[max(n_bins - 2, 0)] - tops[0]
+        if 1e-290 < width < 1e290:
+            locator["origin"], locator["scale"] = tops[0], (GRID - 1) / width
+        code, most_in_square = 0, 1
+        for square in range(GRID):
+            first_bins[square] = code
+            while code < n_bins - 1 and _square(locator, tops[code]) == square:
+                code += 1
+            most_in_square = max(most_in_square, code - int(first_bins[square]))
+        locator["reach"] = 1
+        while 2 * locator["reach"] <= most_in_square:
+            locator["reach"] *= 2
+
+
+def code_rows(
+    cells: Cells, plan: Plan, start: int, stop: int, codes: Array, is_mixed: Array
+) -> None:
+    """Write the bins of some rows. A locator without reach belongs to a categorical column."""
+    # A chunk of a row-major matrix stays in cache from one column to the next.
+    chunk = 1024 if cells.row_step > 1 else stop - start + 1
+    for first in range(start, stop, chunk):
+        for column in range(len(codes)):
+            locator, coded = plan.locators[column], codes[column][first : min(first + chunk, stop)]
+            tops, first_bins, mixed = plan.tops[column], plan.first_bins[column], is_mixed[column]
+            n_bins, reach = locator["n_bins"], locator["reach"]
+            for place in range(len(coded) if n_bins <= MOST_BINS else 0):
+                value = cell(cells, column, first + place)
+                if value != value:
+                    coded[place] = n_bins
+                elif reach == 0:
+                    coded[place] = int(value)
+                else:
+                    code, stride = int(first_bins[_square(locator, value)]), reach
+                    while stride > 1:
+                        code += stride * int(tops[(code + stride - 1) & 511] < value)
+                        stride >>= 1
+                    code = (code + int(tops[code & 511] < value)) & 255
+                    coded[place] = code
+                    mixed[code] |= tops[code] != value
+
+
+def bin_columns(cells: Cells, columns: Array, threads: int) -> Bins:
+    """Bin every column. `columns` gets each one's number of bins and its place among all bins."""
+    n_rows, n_columns = cells.n_rows, len(columns)
+    plan = Plan(
+        np.zeros(n_columns, LOCATOR),
+        np.zeros((n_columns, GRID), np.uint8),
+        np.full((n_columns, 2 * (MOST_BINS + 1)), np.inf),
+    )
+    plan.locators["n_bins"] = columns["n_bins"]
+    numeric = np.flatnonzero(~columns["is_category"])
+    # Steps of the golden ratio cover the rows evenly, and fall in step with no period in the data.
+    spots = np.arange(min(max(n_rows // 32, 1024), 8192)) * GOLDEN_RATIO % 1
+    sample = np.sort(cells.take(np.sort((spots * n_rows).astype(np.int64)), numeric), axis=1)
+    steps = n_rows * n_columns
+    run(plan_bins, steps)(np.ascontiguousarray(sample), numeric, plan)
+
+    codes = np.empty((n_columns, n_rows), np.uint8)
+
+    def code_block(block: tuple[int, int]) -> Array:
+        is_mixed = np.zeros((n_columns, MOST_BINS + 1), np.bool_)
+        run(code_rows, steps)(cells, plan, block[0], block[1], codes, is_mixed)
+        return is_mixed
+
+    mixed = np.logical_or.reduce(each(code_block, row_blocks(n_rows, n_columns, threads), threads))
+    columns["n_bins"], columns["has_mixed_bins"] = plan.locators["n_bins"], mixed.any(axis=1)
+    lengths = columns["n_bins"] + 1
+    columns["first_bin"] = offsets(lengths)
+    numbers = ranges(np.zeros(n_columns, np.int64), lengths)
+    owners = np.repeat(np.arange(n_columns), lengths)
+    planned = owners, np.minimum(numbers, MOST_BINS)
+    tops = np.where(columns["is_category"][owners], numbers, plan.tops[planned])
+    return Bins(codes, tops, mixed[planned])
+
+
+def no_bins(columns: Array) -> Bins:
+    """For fits that only sort. Categories still need their place among the bins."""
+    columns["first_bin"] = offsets(columns["n_bins"] + 1)
+    return Bins(np.empty((len(columns), 0), np.uint8), np.empty(0), np.empty(0, np.bool_))

@@ -1,0 +1,188 @@
+"""Splits on a categorical column: a branch for each value, or the best two subsets."""
+
+from whytree.arrays import Array, Record
+from whytree.engine.criteria import (
+    add_tally,
+    clear,
+    copy_into,
+    mean_of,
+    score_of,
+    size_of,
+    xlogx,
+)
+from whytree.engine.records import (
+    BY_QUINLAN,
+    KNOWN,
+    LEARN_SIDE,
+    LEFT,
+    MISSING,
+    NEARLY,
+    NO_GAIN,
+    RIGHT,
+    SQUARED_ERROR,
+    TOTAL,
+    Focus,
+    Groups,
+    Rules,
+    Search,
+)
+from whytree.engine.scan import add_point, best_cut
+from whytree.engine.sorting import sort_items
+from whytree.jit import inline, kernel
+
+MOST_TO_ENUMERATE = 16
+MOST_IMPROVING_ROUNDS = 8
+
+
+@inline
+def search_multiway(
+    rules: Rules, focus: Focus, groups: Array, tallies: Array, candidate: Record
+) -> None:
+    """Score the split that gives each category its own branch."""
+    score, parts, n_large = 0.0, xlogx(size_of(rules, tallies[MISSING])), 0
+    for group in range(len(groups)):
+        size = size_of(rules, groups[group])
+        score += score_of(rules, groups[group])
+        parts += xlogx(size)
+        n_large += int(size >= rules.min_leaf * NEARLY)
+    # C4.5 asks only that two of the branches be large enough.
+    if n_large >= (2 if rules.selection == BY_QUINLAN else max(2, len(groups))):
+        candidate["gain"] = score - score_of(rules, tallies[KNOWN])
+        candidate["split_information"] = xlogx(focus.weight) - parts
+
+
+@inline
+def _move(tallies: Array, group: Array, to_left: bool) -> None:
+    sign = 1.0 if to_left else -1.0
+    add_tally(tallies[LEFT], group, sign)
+    add_tally(tallies[RIGHT], group, -sign)
+
+
+@inline
+def _sides_score(rules: Rules, tallies: Array) -> float:
+    left, right = tallies[LEFT], tallies[RIGHT]
+    if min(size_of(rules, left), size_of(rules, right)) < rules.min_leaf * NEARLY:
+        return NO_GAIN
+    return score_of(rules, left) + score_of(rules, right)
+
+
+@kernel
+def _enumerate_subsets(
+    rules: Rules, tolerance: float, groups: Groups, count: int, tallies: Array, whole: Array
+) -> float:
+    """Try every subset, in Gray code order so that each step moves one category."""
+    clear(tallies[LEFT])
+    copy_into(tallies[RIGHT], whole)
+    best, best_subset, subset = NO_GAIN, 0, 0
+    for step in range(1, 1 << (count - 1)):
+        group = 0
+        while not step >> group & 1:
+            group += 1
+        subset ^= 1 << group
+        _move(tallies, groups.tallies[group], subset >> group & 1 == 1)
+        score = _sides_score(rules, tallies)
+        if score > best + tolerance:
+            best, best_subset = score, subset
+    for group in range(count):
+        groups.children[group] = best_subset >> group & 1
+    return best
+
+
+@kernel
+def _improve_subset(
+    rules: Rules, tolerance: float, groups: Groups, count: int, tallies: Array, best: float
+) -> float:
+    """Move single categories across for as long as that helps."""
+    clear(tallies[LEFT])
+    clear(tallies[RIGHT])
+    n_right = 0
+    for group in range(count):
+        add_tally(tallies[LEFT + groups.children[group]], groups.tallies[group], 1.0)
+        n_right += int(groups.children[group])
+    for _ in range(MOST_IMPROVING_ROUNDS):
+        before = best
+        for group in range(count):
+            to_left = groups.children[group] == 1
+            if (n_right if to_left else count - n_right) == 1:
+                continue
+            _move(tallies, groups.tallies[group], to_left)
+            score = _sides_score(rules, tallies)
+            if score > best + tolerance:
+                best, groups.children[group] = score, 1 - groups.children[group]
+                n_right += -1 if to_left else 1
+            else:
+                _move(tallies, groups.tallies[group], not to_left)
+        if best == before:
+            break
+    return best
+
+
+@inline
+def _cut_ordered(
+    rules: Rules, focus: Focus, search: Search, count: int, slot: int, to_beat: float
+) -> float:
+    """Order the categories by one class's share, or by their mean, and cut that list."""
+    groups, items, points = search.groups, search.sort.items, search.points
+    for group in range(count):
+        items[group]["value"] = mean_of(rules, groups.tallies[group], slot)
+        items[group]["place"] = group
+    sort_items(search.sort, count)
+    length = 0
+    for rank in range(count):
+        length = add_point(rules, points, length, rank, 0.0, groups.tallies[items[rank]["place"]])
+    entries, min_side = points.entries[:length], rules.min_leaf * NEARLY
+    score, place, _ = best_cut(rules, focus, entries, points.members, search.scan, -1, min_side, 0)
+    if score <= to_beat + focus.tolerance:
+        return to_beat
+    for rank in range(count):
+        groups.children[items[rank]["place"]] = rank > entries[place] >> 32
+    return score
+
+
+@inline
+def _ceiling(rules: Rules, groups: Groups, count: int) -> float:
+    """No two subsets score more than a branch for each category would."""
+    score = 0.0
+    for group in range(count):
+        score += score_of(rules, groups.tallies[group])
+    return score
+
+
+@kernel
+def search_subsets(
+    rules: Rules,
+    focus: Focus,
+    search: Search,
+    n_known: int,
+    to_beat: float,
+    candidate: Record,
+    sides: Array,
+) -> None:
+    """Find the best two subsets of the first `n_known` groups, unless none can reach `to_beat`."""
+    groups, tallies = search.groups, search.scan.tallies
+    learns_side = rules.missing == LEARN_SIDE and size_of(rules, tallies[MISSING]) > 0
+    count, whole = n_known + int(learns_side), tallies[TOTAL if learns_side else KNOWN]
+    if count < 2:
+        return
+    copy_into(groups.tallies[n_known], tallies[MISSING])
+    base = score_of(rules, whole)
+    # With two classes or a number to predict, some cut of the ordered list is the best subset.
+    is_orderable = rules.criterion == SQUARED_ERROR or len(whole) == 2
+    if not is_orderable and _ceiling(rules, groups, count) - base < to_beat - focus.tolerance:
+        return
+    best = NO_GAIN
+    if not is_orderable and count <= MOST_TO_ENUMERATE:
+        best = _enumerate_subsets(rules, focus.tolerance, groups, count, tallies, whole)
+    else:
+        for slot in range(1 if is_orderable else len(whole)):
+            if is_orderable or whole[slot] > 0:
+                best = _cut_ordered(rules, focus, search, count, slot, best)
+        if not is_orderable and best > NO_GAIN:
+            best = _improve_subset(rules, focus.tolerance, groups, count, tallies, best)
+    # The first category always goes to the first child.
+    for group in range(n_known):
+        sides[group]["code"] = groups.codes[group]
+        sides[group]["child"] = groups.children[group] ^ groups.children[0]
+    candidate["gain"], candidate["n_sides"] = best - base, n_known
+    if learns_side:
+        candidate["missing_child"] = groups.children[n_known] ^ groups.children[0]

@@ -1,0 +1,126 @@
+"""A large node's columns as histograms, and the few rows inside bins that need a closer look."""
+
+from whytree.arrays import Array
+from whytree.data.cells import cell
+from whytree.engine.bounds import bound_apart, bound_close
+from whytree.engine.criteria import add_tally, clear, copy_into, score_of, size_of
+from whytree.engine.records import (
+    KNOWN,
+    LEARN_SIDE,
+    LEFT,
+    MISSING,
+    NOTHING,
+    RIGHT,
+    SQUARED_ERROR,
+    Data,
+    Focus,
+    Points,
+    Rules,
+    SortSpace,
+)
+from whytree.engine.scan import add_point
+from whytree.engine.sorting import sort_items
+from whytree.jit import kernel
+
+MOST_BINS = 255  # with the missing cells' bin, they fit in a byte
+CHUNK = 1024  # members counted at a time, so that they stay in the fastest cache
+# Bounds come from subtracted tallies, so they get more room than a tie does.
+BOUND_MARGIN = 1000
+
+
+@kernel
+def count_bins(rules: Rules, data: Data, members: Array, histogram: Array) -> None:
+    """Tally a node's members in every column's bins. `histogram` is [bin, slot]."""
+    for place in range(len(histogram)):
+        clear(histogram[place])
+    is_regression = rules.criterion == SQUARED_ERROR
+    for start in range(0, len(members), CHUNK):
+        chunk = members[start : start + CHUNK]
+        for column in range(len(data.columns)):
+            n_bins, codes = data.columns[column]["n_bins"], data.codes[column]
+            bins = histogram[data.columns[column]["first_bin"] :]
+            for place in range(len(chunk)):
+                member = chunk[place]
+                if n_bins <= MOST_BINS:
+                    code = int(codes[member["row"]])
+                else:
+                    value = cell(data.cells, column, member["row"])
+                    code = (int(value) if value == value else n_bins) & 0xFFFFFFFF
+                bins[code, member["slot"]] += member["amount"]
+                if is_regression:
+                    bins[code, 0] += member["weight"]
+        if data.is_cancelled[0]:
+            return
+
+
+@kernel
+def mark_promising(
+    rules: Rules,
+    focus: Focus,
+    bins: Array,
+    is_mixed: Array,
+    tallies: Array,
+    gain: float,
+    is_promising: Array,
+) -> bool:
+    """Mark the bins inside which a cut might reach `gain`, and say whether there are any."""
+    learns_side = rules.missing == LEARN_SIDE and size_of(rules, tallies[MISSING]) > 0
+    base = focus.score if learns_side else score_of(rules, tallies[KNOWN])
+    target = base + gain - BOUND_MARGIN * focus.tolerance
+    before, after = tallies[LEFT], tallies[RIGHT]
+    clear(is_promising)
+    found = False
+    for missing_child in range(2 if learns_side else 1):
+        copy_into(before, tallies[NOTHING])
+        copy_into(after, tallies[KNOWN])
+        if learns_side:
+            add_tally(tallies[LEFT + missing_child], tallies[MISSING], 1.0)
+        for code in range(len(bins) - 1):
+            inside = bins[code]
+            if size_of(rules, inside) == 0:
+                continue
+            add_tally(after, inside, -1.0)
+            if (
+                is_mixed[code]
+                and bound_apart(rules, focus.widest, before, inside, after) >= target
+                and bound_close(rules, before, inside, after) >= target
+            ):
+                is_promising[code] = found = True
+            add_tally(before, inside, 1.0)
+    return found
+
+
+@kernel
+def sort_promising(
+    data: Data, column: int, members: Array, is_promising: Array, space: SortSpace
+) -> int:
+    """Sort the members that lie in marked bins, and return their number."""
+    codes, items, count = data.codes[column], space.items, 0
+    for place in range(len(members)):
+        items[count]["place"] = place
+        count += int(is_promising[codes[members[place]["row"]]])
+    for place in range(count):
+        items[place]["value"] = cell(data.cells, column, members[items[place]["place"]]["row"])
+    sort_items(space, count)
+    return count
+
+
+@kernel
+def list_bins(
+    rules: Rules, bins: Array, tops: Array, members: Array, items: Array, points: Points
+) -> int:
+    """List a column's bins in order. Those with rows among the sorted `items` go in row by row."""
+    length, key, n_listed = 0, 0, 0
+    for code in range(len(bins) - 1):
+        first_item = n_listed
+        while n_listed < len(items) and items[n_listed]["value"] <= tops[code]:
+            value = items[n_listed]["value"]
+            key += int(n_listed == first_item or value != points.values[length - 1])
+            points.members[length] = members[items[n_listed]["place"]]
+            points.entries[length], points.values[length] = key << 32 | length, value
+            length += 1
+            n_listed += 1
+        if n_listed == first_item:
+            key += 1
+            length = add_point(rules, points, length, key, tops[code], bins[code])
+    return length

@@ -1,0 +1,179 @@
+"""Dividing a node's members, and its sorted lists, among its children.
+
+    members   a b c d e f        branches  1 0 ? 1 0 ?       (? is missing, numbered last)
+    become    b e | a d | c f    starts    0 2 4 6
+
+A child owns its stretch. Where missing rows are divided, it gets a fresh copy: its stretch, then
+the missing stretch at its share of the weight.
+"""
+
+from typing import NamedTuple
+
+from whytree.arrays import Array, Record
+from whytree.data.cells import cell
+from whytree.engine.criteria import clear, copy_into
+from whytree.engine.histograms import MOST_BINS
+from whytree.engine.records import Data, place_of
+from whytree.engine.search import is_constant
+from whytree.jit import inline, kernel
+from whytree.model.nodes import NO_ANSWER, answer_of
+
+LOOK_CLOSER = -2
+
+# A child's members are [start, stop) of an arena, and `share` of [shared_start, shared_stop).
+# The arena is free from `top`.
+STRETCH_FIELDS = {
+    "start": "i8",
+    "stop": "i8",
+    "shared_start": "i8",
+    "shared_stop": "i8",
+    "share": "f8",
+    "top": "i8",
+}
+
+
+class Parts(NamedTuple):
+    """Scratch space for a partition, and its result."""
+
+    branches: Array  # [member]
+    places: Array  # [member] its place within its branch
+    starts: Array  # [branch], and the end of the last
+    cursors: Array  # [branch]
+    weights: Array  # [branch]
+    branch_by_bin: Array
+    spare_members: Array
+    spare_entries: Array
+
+
+@kernel
+def assign_branches(
+    data: Data, test: Record, sides: Array, members: Array, n_children: int, parts: Parts
+) -> None:
+    """Give each member the test's answer, or `n_children` if it has none."""
+    column, branches, by_bin = int(test["column"]), parts.branches, parts.branch_by_bin
+    first_bin, n_bins = data.columns[column]["first_bin"], data.columns[column]["n_bins"]
+    # Bins are a byte each and lie together, so they are far quicker to read than the cells.
+    reads_bins = data.codes.shape[1] > 0 and 0 < n_bins <= MOST_BINS and n_bins < len(members)
+    if reads_bins:
+        for code in range(n_bins):
+            top = data.tops[first_bin + code]
+            holds_cut = top > test["threshold"] and (
+                code == 0 or data.tops[first_bin + code - 1] < test["threshold"]
+            )
+            is_unsure = holds_cut and data.is_mixed[first_bin + code]
+            by_bin[code] = LOOK_CLOSER if is_unsure else answer_of(test, sides, top)
+        by_bin[n_bins] = NO_ANSWER
+    codes = data.codes[column]
+    for place in range(len(members)):
+        row = members[place]["row"]
+        branch = int(by_bin[codes[row]]) if reads_bins else LOOK_CLOSER
+        if branch == LOOK_CLOSER:
+            branch = answer_of(test, sides, cell(data.cells, column, row))
+        branches[place] = n_children if branch == NO_ANSWER else branch
+
+
+@kernel
+def weigh_branches(members: Array, n_children: int, parts: Parts) -> None:
+    """Find each branch's weight and where its stretch starts."""
+    starts, weights, branches = parts.starts, parts.weights, parts.branches
+    clear(starts[: n_children + 2])
+    clear(weights[: n_children + 1])
+    if n_children == 2:
+        # Sums in registers do not wait for each other, as sums in memory do.
+        first, second, n_first, n_second = 0.0, 0.0, 0, 0
+        for place in range(len(members)):
+            weight, branch = members[place]["weight"], branches[place]
+            first += weight * int(branch == 0)
+            second += weight * int(branch == 1)
+            n_first += int(branch == 0)
+            n_second += int(branch == 1)
+        weights[0], weights[1] = first, second
+        starts[1], starts[2] = n_first, n_first + n_second
+    else:
+        for place in range(len(members)):
+            weights[branches[place]] += members[place]["weight"]
+            starts[int(branches[place]) + 1] += 1
+        for branch in range(n_children):
+            starts[branch + 1] += starts[branch]
+    starts[n_children + 1] = len(members)
+
+
+@kernel
+def partition_members(members: Array, n_children: int, parts: Parts) -> None:
+    """Move the members into their branches' stretches, keeping their order."""
+    cursors, branches, spare = parts.cursors, parts.branches, parts.spare_members
+    copy_into(cursors, parts.starts[: n_children + 1])
+    for place in range(len(members)):
+        branch = branches[place]
+        destination = cursors[branch]
+        cursors[branch] = destination + 1
+        spare[destination] = members[place]
+        parts.places[place] = destination - parts.starts[branch]
+    copy_into(members, spare[: len(members)])
+
+
+@kernel
+def partition_lists(
+    lists: Array, first_entry: int, count: int, n_children: int, parts: Parts
+) -> None:
+    """Follow `partition_members` in every sorted list, so that each child's stays sorted."""
+    cursors, branches, places, spare = (
+        parts.cursors,
+        parts.branches,
+        parts.places,
+        parts.spare_entries,
+    )
+    for column in range(len(lists)):
+        entries = lists[column][first_entry : first_entry + count]
+        if is_constant(entries):
+            continue
+        if n_children == 2:
+            # Writing each entry to both sides avoids a branch that cannot be predicted.
+            n_first, n_second = 0, 0
+            for place in range(count):
+                old = place_of(entries[place])
+                entry = entries[place] - old + int(places[old])
+                entries[place_of(n_first)] = spare[place_of(n_second)] = entry
+                n_first += 1 - int(branches[old])
+                n_second += int(branches[old])
+            copy_into(entries[n_first:], spare[:n_second])
+        else:
+            copy_into(cursors, parts.starts[:n_children])
+            for place in range(count):
+                old = place_of(entries[place])
+                spare[cursors[branches[old]]] = entries[place] - old + int(places[old])
+                cursors[branches[old]] += 1
+            copy_into(entries, spare[:count])
+
+
+@inline
+def narrow_to_branch(task: Record, parts: Parts, n_children: int, branch: int) -> None:
+    """Turn a copy of a partitioned node's stretch into one child's."""
+    start, known = task["start"], 0.0
+    task["shared_start"], task["shared_stop"] = start + int(parts.starts[n_children]), task["stop"]
+    task["start"] = start + int(parts.starts[branch])
+    task["stop"] = start + int(parts.starts[branch + 1])
+    if task["shared_start"] < task["shared_stop"]:
+        for other in range(n_children):
+            known += parts.weights[other]
+        task["share"] = parts.weights[branch] / known if known > 0 else 1 / n_children
+
+
+@kernel
+def claim_members(task: Record, arena: Array) -> bool:
+    """Copy a child's members to free space if some are shared. False if there is too little."""
+    own = arena[task["start"] : task["stop"]]
+    shared = arena[task["shared_start"] : task["shared_stop"]]
+    if len(shared) == 0:
+        return True
+    joined = arena[task["top"] :]
+    if len(own) + len(shared) > len(joined):
+        return False
+    copy_into(joined, own)
+    copy_into(joined[len(own) :], shared)
+    for place in range(len(own), len(own) + len(shared)):
+        joined[place]["weight"] *= task["share"]
+        joined[place]["amount"] *= task["share"]
+    task["start"], task["shared_stop"] = task["top"], task["shared_start"]
+    task["stop"] = task["top"] = task["top"] + len(own) + len(shared)
+    return True

@@ -1,0 +1,166 @@
+"""What the kernels share: the rules of a fit, its data, and the records they pass around.
+
+A *member* is a training row as one node holds it. A *tally* sums members: the weight of each class,
+or for regression the weight, then the weighted deviations above and below the node's mean.
+A *score* is negated impurity with constants dropped, so gain = children's scores - parent's.
+"""
+
+from typing import NamedTuple
+
+from whytree.arrays import Array, record
+from whytree.data.cells import Cells
+from whytree.jit import inline
+from whytree.model.nodes import LINK_FIELDS, TEST_FIELDS
+
+GINI, ENTROPY, SQUARED_ERROR = 0, 1, 2
+BY_GAIN, BY_RATIO, BY_QUINLAN = 0, 1, 2  # how the columns' candidates are compared
+LEARN_SIDE, USE_SURROGATES, DIVIDE_ROW = 0, 1, 2  # what becomes of a row whose cell is missing
+WEIGHT, ABOVE, BELOW = 0, 1, 2  # the slots of a regression tally
+
+# Scores closer than this share of their size are tied.
+TIE = 1e-12
+# Weights are sums of fractions, so a limit on them is met by anything this close to it.
+NEARLY = 1 - 1e-9
+NO_GAIN = float("-inf")
+
+
+class Rules(NamedTuple):
+    """How to grow. Sizes are sums of sample weights; class weights only bear on scores."""
+
+    criterion: int
+    selection: int
+    missing: int
+    is_multiway: bool
+    max_depth: int
+    min_split: float
+    min_leaf: float
+    min_gain: float
+    min_impurity: float  # a node with no more than this stays a leaf
+    n_runners_up: int
+    searches_every_column: bool  # find each column's best cut, even if it cannot win
+    is_monotonic: bool
+    class_weights: Array
+
+
+# `direction` is the monotonic constraint. A column is first tested at `forced_depth`, if not -1.
+COLUMN = record(
+    is_category="?",
+    is_many_valued="?",
+    has_mixed_bins="?",
+    direction="i4",
+    forced_depth="i4",
+    first_bin="i8",
+    n_bins="i8",  # the missing cells have one more bin, after these
+)
+
+
+class Data(NamedTuple):
+    """The training table. It is only read, so all threads and folds share it."""
+
+    cells: Cells
+    columns: Array
+    codes: Array  # [column, row] bin number, for the columns whose bins fit in a byte
+    tops: Array  # [bin] the greatest value that the bin takes
+    is_mixed: Array  # [bin] it holds a value other than its top
+    targets: Array  # [row] for regression
+    has_whole_counts: bool  # histograms can be subtracted without rounding
+    most_to_sort: int  # larger nodes are searched by histogram
+    is_cancelled: Array  # one flag, set from outside to make the kernels give up
+
+
+# A member adds `amount` to its `slot` of a tally.
+MEMBER = record(row="u4", slot="u4", weight="f8", amount="f8")
+
+
+class Focus(NamedTuple):
+    """The node being searched."""
+
+    weight: float
+    mass: float  # its weight times the class weights
+    score: float
+    impurity: float
+    tolerance: float
+    mean: float
+    widest: float  # the greatest deviation from the mean
+    lower: float  # the bounds that monotonic constraints put on its values
+    upper: float
+
+
+# One column's best split. A numeric cut lies between `low` and `high`. `missing_child` is -1 unless
+# it was learned. `middle` parts the two sides' values under a monotonic constraint.
+CANDIDATE = record(
+    gain="f8",
+    split_information="f8",
+    low="f8",
+    high="f8",
+    middle="f8",
+    place="i8",
+    missing_child="i4",
+    n_sides="i4",
+    is_reversed="?",
+    is_taken="?",
+)
+
+# While a tree grows, `threshold` is the last value below the cut, and `high` the first above it.
+GROWN_TEST = record(**TEST_FIELDS, high="f8")
+GROWN_NODE = record(**LINK_FIELDS, mean="f8", impurity="f8", lower="f8", upper="f8")
+
+# An entry of a sorted list is key << 32 | the member's place in its node. Equal cells share a key.
+MISSING_KEY = (1 << 31) - 1
+ITEM = record(value="f8", place="i8")
+SWEPT = record(score="f8", size="f8", mean="f8")
+
+
+@inline
+def key_of(entry: int) -> int:
+    return entry >> 32
+
+
+@inline
+def place_of(entry: int) -> int:
+    return entry & 0xFFFFFFFF
+
+
+class SortSpace(NamedTuple):
+    items: Array
+    spare: Array
+    buckets: Array
+    ranges: Array
+
+
+# Rows of `ScanSpace.tallies`. NOTHING stays zero.
+TOTAL, KNOWN, MISSING, NOTHING, RUNNING, LEFT, RIGHT = range(7)
+
+
+class ScanSpace(NamedTuple):
+    tallies: Array
+    forward: Array
+    backward: Array
+
+
+class Points(NamedTuple):
+    """A sorted list made of tallies, so that bins and categories go through the rows' scan."""
+
+    entries: Array
+    members: Array
+    values: Array
+
+
+class Groups(NamedTuple):
+    """The categories present in a node."""
+
+    tallies: Array
+    codes: Array
+    children: Array
+
+
+class Search(NamedTuple):
+    """One thread's scratch space, and the candidates of the node it last searched."""
+
+    candidates: Array  # [column]
+    sides: Array  # each categorical candidate's, from the column's first bin
+    scan: ScanSpace
+    sort: SortSpace
+    points: Points
+    groups: Groups
+    is_promising: Array  # [bin of one column]

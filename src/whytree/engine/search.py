@@ -1,0 +1,158 @@
+"""Each column's best split at one node, from sorted lists or from a histogram."""
+
+import math
+
+from whytree.arrays import Array
+from whytree.data.cells import cell
+from whytree.engine.categories import search_multiway, search_subsets
+from whytree.engine.criteria import add_member, clear, copy_into, size_of
+from whytree.engine.histograms import list_bins, mark_promising, sort_promising
+from whytree.engine.records import (
+    KNOWN,
+    MISSING,
+    MISSING_KEY,
+    NO_GAIN,
+    TOTAL,
+    Data,
+    Focus,
+    Groups,
+    Rules,
+    Search,
+    key_of,
+    place_of,
+)
+from whytree.engine.scan import search_threshold
+from whytree.jit import inline, kernel
+
+
+@inline
+def is_constant(entries: Array) -> bool:
+    """Such a list is never partitioned again, so only its keys may be read."""
+    return key_of(entries[0]) == key_of(entries[len(entries) - 1])
+
+
+@inline
+def _tally_list(rules: Rules, entries: Array, members: Array, tallies: Array) -> int:
+    """Fill the KNOWN and MISSING tallies, and return the number of known entries."""
+    n_known = len(entries)
+    clear(tallies[MISSING])
+    while key_of(entries[n_known - 1]) == MISSING_KEY:
+        n_known -= 1
+        add_member(rules, tallies[MISSING], members[place_of(entries[n_known])])
+    if n_known == len(entries):
+        copy_into(tallies[KNOWN], tallies[TOTAL])
+    else:
+        clear(tallies[KNOWN])
+        for place in range(n_known):
+            add_member(rules, tallies[KNOWN], members[place_of(entries[place])])
+    return n_known
+
+
+@inline
+def _tally_bins(bins: Array, tallies: Array) -> None:
+    copy_into(tallies[MISSING], bins[len(bins) - 1])
+    for slot in range(bins.shape[1]):
+        total = 0.0
+        for code in range(len(bins) - 1):
+            total += bins[code, slot]
+        tallies[KNOWN, slot] = total
+
+
+@inline
+def _group_list(rules: Rules, entries: Array, members: Array, groups: Groups) -> int:
+    count = 0
+    for place in range(len(entries)):
+        if count == 0 or key_of(entries[place]) != groups.codes[count - 1]:
+            groups.codes[count] = key_of(entries[place])
+            clear(groups.tallies[count])
+            count += 1
+        add_member(rules, groups.tallies[count - 1], members[place_of(entries[place])])
+    return count
+
+
+@inline
+def _group_bins(rules: Rules, bins: Array, groups: Groups) -> int:
+    count = 0
+    for code in range(len(bins) - 1):
+        if size_of(rules, bins[code]) > 0:
+            groups.codes[count] = code
+            copy_into(groups.tallies[count], bins[code])
+            count += 1
+    return count
+
+
+@kernel
+def search_columns(
+    rules: Rules,
+    data: Data,
+    focus: Focus,
+    members: Array,
+    lists: Array,
+    first_entry: int,
+    histogram: Array,
+    search: Search,
+) -> None:
+    """Fill in every column's candidate. A `first_entry` of -1 means to use the histogram.
+
+    A histogram gets two rounds. The first finds the best cuts between bins. The second looks inside
+    the bins that could match the best of those, which always include the bins on either side of it.
+    """
+    is_sorted, tallies, points = first_entry >= 0, search.scan.tallies, search.points
+    best = NO_GAIN
+    for step in range(len(data.columns) * (1 if is_sorted else 2)):
+        is_refining = step >= len(data.columns)
+        column = step - len(data.columns) if is_refining else step
+        about, candidate = data.columns[column], search.candidates[column]
+        if data.is_cancelled[0] or (is_refining and not about["has_mixed_bins"]):
+            continue
+        if not is_refining:
+            candidate["gain"], candidate["missing_child"], candidate["n_sides"] = NO_GAIN, -1, 0
+            candidate["is_reversed"] = candidate["is_taken"] = False
+        to_beat = candidate["gain"] if rules.searches_every_column else best
+
+        listed, entries, bins = members, points.entries, histogram
+        if is_sorted:
+            entries = lists[column][first_entry : first_entry + len(members)]
+            if is_constant(entries):
+                continue
+            entries = entries[: _tally_list(rules, entries, members, tallies)]
+        else:
+            bins = histogram[about["first_bin"] :][: about["n_bins"] + 1]
+            _tally_bins(bins, tallies)
+
+        if about["is_category"]:
+            if is_sorted:
+                count = _group_list(rules, entries, members, search.groups)
+            else:
+                count = _group_bins(rules, bins, search.groups)
+            if rules.is_multiway:
+                search_multiway(rules, focus, search.groups.tallies[:count], tallies, candidate)
+            else:
+                sides = search.sides[about["first_bin"] :]
+                search_subsets(rules, focus, search, count, to_beat, candidate, sides)
+            best = max(best, candidate["gain"])
+            continue
+
+        if not is_sorted:
+            first_bin, n_items, marks = about["first_bin"], 0, search.is_promising
+            if is_refining:
+                is_mixed = data.is_mixed[first_bin:]
+                if not mark_promising(rules, focus, bins, is_mixed, tallies, to_beat, marks):
+                    continue
+                n_items = sort_promising(data, column, members, marks, search.sort)
+            items = search.sort.items[:n_items]
+            length = list_bins(rules, bins, data.tops[first_bin:], members, items, points)
+            listed, entries = points.members, points.entries[:length]
+        if len(entries) == 0:
+            continue
+        search_threshold(rules, focus, entries, listed, search.scan, about["direction"], candidate)
+        place = candidate["place"]
+        if place == len(entries) - 1:
+            candidate["low"] = candidate["high"] = math.inf
+        elif place >= 0 and is_sorted:
+            candidate["low"] = cell(data.cells, column, members[place_of(entries[place])]["row"])
+            above = members[place_of(entries[place + 1])]
+            candidate["high"] = cell(data.cells, column, above["row"])
+        elif place >= 0:
+            candidate["low"], candidate["high"] = points.values[place], points.values[place + 1]
+        best = max(best, candidate["gain"])

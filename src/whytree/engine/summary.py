@@ -1,0 +1,73 @@
+"""What a node holds: its tally, impurity and mean."""
+
+import math
+
+from whytree.arrays import Array
+from whytree.engine.criteria import add_member, add_tally, clear, mass_of, score_of, size_of
+from whytree.engine.records import (
+    ABOVE,
+    BELOW,
+    ENTROPY,
+    GINI,
+    SQUARED_ERROR,
+    TIE,
+    Focus,
+    Rules,
+)
+from whytree.jit import inline, kernel
+
+
+@inline
+def _centre(members: Array, targets: Array) -> tuple[float, float, float]:
+    """Make each member's amount its weighted deviation from this node's mean.
+
+    Returns the mean, the sum of squares and the widest deviation. Working from the first target
+    keeps a large offset out of the sums, and makes the mean of equal targets exact.
+    """
+    origin, total, weight = targets[members[0]["row"]], 0.0, 0.0
+    for place in range(len(members)):
+        member = members[place]
+        member["amount"] = targets[member["row"]] - origin
+        total += member["weight"] * member["amount"]
+        weight += member["weight"]
+    shift, squares, widest = total / weight, 0.0, 0.0
+    for place in range(len(members)):
+        member = members[place]
+        deviation = member["amount"] - shift
+        member["amount"] = member["weight"] * deviation
+        member["slot"] = BELOW if deviation < 0 else ABOVE
+        squares += member["amount"] * deviation
+        widest = max(widest, abs(deviation))
+    return origin + shift, squares, widest
+
+
+@kernel
+def summarise(
+    rules: Rules,
+    targets: Array,
+    members: Array,
+    bins: Array,
+    lower: float,
+    upper: float,
+    tally: Array,
+) -> Focus:
+    """Tally a node: from one column's `bins` if there are any, else from its members."""
+    mean, impurity, widest = 0.0, 0.0, 0.0
+    if rules.criterion == SQUARED_ERROR:
+        mean, impurity, widest = _centre(members, targets)
+    clear(tally)
+    for code in range(len(bins)):
+        add_tally(tally, bins[code], 1.0)
+    for place in range(0 if len(bins) else len(members)):
+        add_member(rules, tally, members[place])
+    mass, score = mass_of(rules, tally), score_of(rules, tally)
+    scale = impurity
+    if rules.criterion != SQUARED_ERROR:
+        n_present = 0
+        for slot in range(len(tally)):
+            n_present += int(tally[slot] > 0)
+        if n_present > 1:
+            impurity = max(mass - score if rules.criterion == GINI else -score, 0.0)
+        scale = mass * (1 + abs(math.log2(mass))) if rules.criterion == ENTROPY else mass
+    weight = size_of(rules, tally)
+    return Focus(weight, mass, score, impurity, TIE * scale, mean, widest, lower, upper)

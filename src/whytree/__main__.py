@@ -1,0 +1,5 @@
+"""`python -m whytree` is the `whytree` command."""
+
+from whytree.cli import main
+
+main()

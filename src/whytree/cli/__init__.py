@@ -1,0 +1,62 @@
+"""The command line: each command parses, calls the library and prints."""
+
+import io
+import os
+import sys
+import warnings
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+import whytree
+from whytree.cli.output import note
+from whytree.errors import WhytreeError, WhytreeWarning
+
+app = typer.Typer(
+    help="Turn a table into one decision tree that a person can read, check and deploy.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+# Each command is the function of its name in the module of its name.
+COMMANDS = ["demo", "fit", "predict", "show", "explain", "plot", "evaluate", "prune", "export"]
+for name in COMMANDS:
+    if find_spec(f"whytree.cli.{name}"):
+        app.command()(getattr(import_module(f"whytree.cli.{name}"), name))
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"whytree {whytree.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command. A user's mistake ends in one plain message and exit status 2."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", WhytreeWarning)
+            warnings.showwarning = lambda message, *_, **__: note(str(message))
+            app(arguments, prog_name="whytree")
+    except WhytreeError as error:
+        note(f"whytree: {error}")
+        sys.exit(2)
+    except BrokenPipeError:
+        # The reader has all it wants, as with `| head`.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

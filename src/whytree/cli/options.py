@@ -1,0 +1,72 @@
+"""Arguments that several commands share, and a flag for each declared setting."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import typer
+
+from whytree.errors import WhytreeError
+from whytree.learn.settings import DECLARED
+
+Command = TypeVar("Command", bound=Callable[..., None])
+
+ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A tree saved by `fit -o`.")]
+DataFile = Annotated[Path, typer.Argument(metavar="DATA", help="The table.")]
+Target = Annotated[
+    str | None, typer.Option(metavar="COLUMN", help="The column to predict; by default the last.")
+]
+
+_TYPES: dict[str, type] = {"whole": int, "number": float, "flag": bool}
+_METAVARS = {"list": "A,B", "pairs": "NAME=N,...", "matrix": "0,1;5,0"}
+
+
+def with_flags(command: Command, flags: Mapping[str, tuple[Any, Any]]) -> Command:
+    """Show Typer these flags, each an annotation and a default, in place of `**flags`."""
+    signature = inspect.signature(command)
+    parameters = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
+    for name, (annotation, default) in flags.items():
+        kind = inspect.Parameter.KEYWORD_ONLY
+        parameters.append(inspect.Parameter(name, kind, default=default, annotation=annotation))
+        command.__annotations__[name] = annotation
+    command.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    return command
+
+
+def with_settings(command: Command) -> Command:
+    """Add a flag for each declared setting to a command that takes `**flags`."""
+    flags: dict[str, tuple[Any, Any]] = {}
+    for name, declared in DECLARED.items():
+        form, flag = declared.metadata["accepts"].form, "--" + name.replace("_", "-")
+        option = typer.Option(flag, help=declared.metadata["help"], metavar=_METAVARS.get(form))
+        flags[name] = Annotated[_TYPES.get(form, str) | None, option], None
+    return with_flags(command, flags)
+
+
+def split_list(text: str) -> list[str]:
+    """Entries between commas. As in CSV, one that holds a comma goes in double quotes."""
+    import csv
+
+    return [entry.strip() for entry in next(csv.reader([text], skipinitialspace=True), [])]
+
+
+def settings_from(flags: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that were given, as the library takes them."""
+    return {name: _parsed(name, flags[name]) for name in DECLARED if flags[name] is not None}
+
+
+def _parsed(name: str, value: Any) -> Any:
+    form = DECLARED[name].metadata["accepts"].form
+    try:
+        if form == "list":
+            return split_list(value)
+        if form == "pairs" and "=" in value:
+            pairs = (entry.rpartition("=") for entry in split_list(value))
+            return {key.strip(): float(number) for key, _, number in pairs}
+        if form == "matrix":
+            return [[float(cell) for cell in row.split(",")] for row in value.split(";")]
+    except ValueError:
+        flag = name.replace("_", "-")
+        raise WhytreeError(f"--{flag} is written like {_METAVARS[form]}, not {value!r}.") from None
+    return value

@@ -1,0 +1,75 @@
+"""The pruning sequence as a table."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from whytree.explain.tables import aligned
+from whytree.learn.queries import root_error, sequence_for
+from whytree.model.model import Model
+
+
+@dataclass(frozen=True)
+class PruningRow:
+    """One tree of the sequence. `tree.prune(cp=row.cp)` gives it. Errors are means per row."""
+
+    n_leaves: int
+    cp: float
+    training_error: float
+    cv_error: float | None
+    cv_spread: float | None  # the standard error of `cv_error`
+    is_chosen: bool
+
+
+@dataclass(frozen=True, repr=False)
+class PruningTable:
+    """The trees that pruning passes through, from the largest down to one leaf."""
+
+    rows: tuple[PruningRow, ...]
+    measure: str
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __iter__(self) -> Iterator[PruningRow]:
+        return iter(self.rows)
+
+    def __getitem__(self, place: int) -> PruningRow:
+        return self.rows[place]
+
+    def __repr__(self) -> str:
+        is_validated = self.rows[0].cv_error is not None
+        table = [["leaves", "cp", "training", *["cross-validated"] * is_validated, ""]]
+        for row in self.rows:
+            validated = [f"{row.cv_error:#.4g} ± {row.cv_spread:#.2g}"] if is_validated else []
+            mark = "← this tree" if row.is_chosen else ""
+            table.append(
+                [
+                    f"{row.n_leaves:,}",
+                    f"{row.cp:.4g}",
+                    f"{row.training_error:#.4g}",
+                    *validated,
+                    mark,
+                ]
+            )
+        return "\n".join([f"Error: {self.measure}, per row.", *aligned(table, left=())])
+
+
+def pruning_table(model: Model) -> PruningTable:
+    sequence, scale = sequence_for(model), root_error(model)
+    n_leaves = int(model.nodes.is_leaf.sum())
+    # Merged leaves, or splits that remove no error, leave a tree between two of the sequence's.
+    sizes = sequence.n_leaves.tolist()
+    current = next((size for size in sizes if size >= n_leaves), sizes[-1])
+    errors, spreads = (
+        [None] * len(sizes) if column is None else (column * scale).tolist()
+        for column in (sequence.validation_errors, sequence.validation_spreads)
+    )
+    columns = (
+        sizes,
+        sequence.cps.tolist(),
+        (sequence.training_errors * scale).tolist(),
+        errors,
+        spreads,
+    )
+    rows = [PruningRow(*row, is_chosen=row[0] == current) for row in zip(*columns, strict=True)]
+    return PruningTable(tuple(reversed(rows)), sequence.measure)

@@ -1,0 +1,86 @@
+"""The printout: a line for each node, under a legend."""
+
+from whytree.data.schema import in_words
+from whytree.explain.wording import amount, counted, measured, percent, printable
+from whytree.learn.settings import ALGORITHM_NAMES
+from whytree.model.model import Model
+from whytree.model.splits import Node
+
+MOST_CLASSES_SHOWN = 4
+
+
+def title(model: Model) -> str:
+    nodes = model.nodes
+    kind = f"{ALGORITHM_NAMES[model.algorithm]} tree" if model.has_counts else "Tree"
+    leaves = counted(nodes.is_leaf.sum(), "leaf", "leaves")
+    return f"{kind} for {model.target.name}: {leaves}, depth {len(nodes.levels) - 1}"
+
+
+def answer_of(model: Model, node: Node) -> str:
+    """What a node predicts, as a reader should see it."""
+    if model.is_regression:
+        return measured(node.prediction, float(model.nodes.spreads[0]))
+    return in_words(node.prediction)
+
+
+def size_of(model: Model, node: Node) -> str:
+    """`12 rows`, or `weight 3.5` where rows were weighted."""
+    return f"weight {amount(node.weight)}" if model.is_weighted else counted(node.weight, "row")
+
+
+def _contents(model: Model, node: Node) -> str:
+    if node.weight == 0:
+        return "no rows; answers as its parent"
+    if model.is_regression:
+        mean = "" if node.is_leaf else f"mean {answer_of(model, node)}, "
+        return f"{size_of(model, node)}: {mean}sd {measured(node.spread)}"
+    present = sorted(
+        ((label, count) for label, count in node.counts.items() if count > 0), key=lambda p: -p[1]
+    )
+    if len(present) == 1:
+        return f"{size_of(model, node)}: all {in_words(present[0][0])}"
+    parts = [
+        f"{in_words(label)} {amount(count)} ({percent(count / node.weight)})"
+        for label, count in present[:MOST_CLASSES_SHOWN]
+    ]
+    if len(present) > len(parts):
+        parts.append(f"+{len(present) - len(parts)} more")
+    return f"{size_of(model, node)}: {', '.join(parts)}"
+
+
+def _legend(model: Model) -> list[str]:
+    line = "Each line: condition → prediction at a leaf"
+    if not model.has_counts:
+        return [line]
+    size = "training weight" if model.is_weighted else "training rows"
+    contents = "their mean and standard deviation" if model.is_regression else "by class"
+    lines = [f"{line}  [{size}: {contents}]"]
+    if (model.nodes.counts % 1).any() and not model.is_weighted:
+        lines.append("A row whose tested cell is missing is divided among the branches.")
+    if model.class_weights is not None:
+        pairs = zip(model.classes, model.class_weights.tolist(), strict=True)
+        weights = ", ".join(f"{in_words(label)} {measured(weight)}" for label, weight in pairs)
+        lines.append(f"Predictions apply the class weights: {weights}.")
+    if model.costs is not None:
+        lines.append("Each leaf predicts the class whose mistakes cost least.")
+    return lines
+
+
+def to_text(model: Model, root: Node, max_depth: int | None = None, notes: bool = True) -> str:
+    lines = [title(model), *_legend(model), ""]
+    stack = [(root, "", "")]
+    while stack:
+        node, twig, trunk = stack.pop()
+        line = f"{twig}{node.condition or 'all'}"
+        is_folded = not node.is_leaf and node.depth == max_depth
+        if node.is_leaf:
+            line += f" → {answer_of(model, node)}"
+        elif is_folded:
+            line += f" … {counted(sum(below.is_leaf for below in node.walk()), 'leaf', 'leaves')}"
+        lines.append(f"{line}  [{_contents(model, node)}]" if model.has_counts else line)
+        for place, child in enumerate(() if is_folded else reversed(node.children)):
+            fork, stem = ("├─ ", "│  ") if place else ("└─ ", "   ")
+            stack.append((child, trunk + fork, trunk + stem))
+    if notes and model.notes:
+        lines += ["", *model.notes]
+    return "\n".join(map(printable, lines))

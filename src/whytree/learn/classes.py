@@ -1,0 +1,74 @@
+"""Class weights and costs, from the user's words to arrays in class order."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from whytree.arrays import Array
+from whytree.data.schema import Column, in_words
+from whytree.data.sources import plain
+from whytree.errors import WhytreeError, suggestion
+
+
+def _class_number(target: Column, label: Any, setting: str) -> int:
+    code = target.code_of(plain(label))
+    if code is None:
+        advice = suggestion(label, map(in_words, target.categories))
+        raise WhytreeError(f"{setting}: {target.name!r} has no class {label!r}. {advice}")
+    return code
+
+
+def keeping_total(weights: Array, totals: Array) -> Array:
+    """Class weights scaled so that the classes' `totals` weigh the same in all as before."""
+    scaled: Array = weights * (totals.sum() / (totals @ weights))
+    return scaled
+
+
+def class_weights_of(given: Any, target: Column, totals: Array) -> Array | None:
+    if given is None:
+        return None
+    if not isinstance(given, Mapping):
+        return keeping_total(1 / totals, totals)
+    weights = np.ones(len(totals))
+    for label, weight in given.items():
+        weights[_class_number(target, label, "class_weight")] = weight
+    return keeping_total(weights, totals)
+
+
+def costs_of(given: Any, target: Column) -> Array | None:
+    """[actual, predicted]. A mistake that a dict does not list costs 1."""
+    if given is None:
+        return None
+    n_classes = len(target.categories)
+    try:
+        if isinstance(given, Mapping):
+            costs = 1 - np.eye(n_classes)
+            for key, value in given.items():
+                is_nested = isinstance(value, Mapping)
+                entries = {(key, k): v for k, v in value.items()} if is_nested else {key: value}
+                for (actual, predicted), cost in entries.items():
+                    place = tuple(_class_number(target, c, "costs") for c in (actual, predicted))
+                    costs[place] = cost
+        else:
+            costs = np.array(given, np.float64)
+    except WhytreeError:
+        raise
+    except (TypeError, ValueError):
+        costs = np.empty(0)
+    if costs.shape != (n_classes, n_classes):
+        raise WhytreeError(
+            f"costs must be a {n_classes} by {n_classes} matrix of numbers, a row for each actual "
+            "class in sorted order, or a dict by (actual, predicted)."
+        )
+    if not (np.isfinite(costs) & (costs >= 0)).all() or costs.diagonal().any():
+        raise WhytreeError("costs must be finite, not negative, and 0 for each right answer.")
+    if not costs.any(axis=1).all():
+        raise WhytreeError("costs: each class needs at least one mistake that costs something.")
+    return costs
+
+
+def growth_weights(class_weights: Array | None, costs: Array | None, totals: Array) -> Array:
+    """The class weights that impurity uses: a class counts for more if mistaking it costs more."""
+    weights = np.ones(len(totals)) if class_weights is None else class_weights
+    return weights if costs is None else keeping_total(weights * costs.sum(axis=1), totals)

@@ -1,0 +1,97 @@
+"""Drawing folds, or taking them from a scikit-learn splitter."""
+
+import numbers
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from whytree.arrays import Array
+from whytree.data.table import Coded, Table
+from whytree.data.training import Training, column_or_values
+from whytree.errors import WhytreeError
+
+# The rows to learn from, and the rows to score. Both number the rows of a Training.
+Fold: TypeAlias = tuple[Array, Array]
+
+
+def generator(random_state: Any) -> "np.random.Generator":
+    is_seed = isinstance(random_state, numbers.Integral)
+    return np.random.default_rng(int(random_state) if is_seed else random_state.randint(2**31))
+
+
+def group_numbers(table: Table, groups: Any, training: Training) -> Array:
+    """[training row] its group, numbered from 0. Rows whose group is missing form one group."""
+    raw = column_or_values(table, groups, "groups")[1]
+    keys = raw.codes if isinstance(raw, Coded) else raw
+    kept = keys if training.source_rows is None else keys[training.source_rows]
+    return np.unique(kept, return_inverse=True)[1]
+
+
+def _shuffled(training: Training, rng: "np.random.Generator") -> Array:
+    """The rows in random order, but class by class, so that dealing them out stratifies them."""
+    order = rng.permutation(training.n_rows)
+    if training.target.kind != "category":
+        return order
+    # NumPy sorts 16-bit keys by radix, in linear time.
+    return np.asarray(order[np.argsort(training.targets[order].astype(np.uint16), kind="stable")])
+
+
+def _split_by(is_scored: Array) -> Fold:
+    return np.flatnonzero(~is_scored), np.flatnonzero(is_scored)
+
+
+def _places(training: Training, groups: Array | None, rng: "np.random.Generator") -> Array:
+    """Each row's place in a random order. The rows of a group share one."""
+    if groups is not None:
+        return np.asarray(rng.permutation(groups.max() + 1)[groups])
+    places = np.empty(training.n_rows, np.intp)
+    places[_shuffled(training, rng)] = np.arange(training.n_rows)
+    return places
+
+
+def random_folds(
+    training: Training, count: int, groups: Array | None, rng: "np.random.Generator"
+) -> list[Fold]:
+    """At most `count` folds: fewer only if there are fewer rows or groups."""
+    places = _places(training, groups, rng)
+    count = min(count, int(places.max()) + 1)
+    if count < 2:
+        raise WhytreeError("Cross-validation needs at least two rows, or two groups.")
+    numbers = places % count
+    return [_split_by(numbers == number) for number in range(count)]
+
+
+def held_out(
+    training: Training, share: float, groups: Array | None, rng: "np.random.Generator"
+) -> Fold:
+    """One fold that scores about this share of the rows, spread evenly over the classes."""
+    places = _places(training, groups, rng)
+    fold = _split_by(np.floor((places + 1) * share) > np.floor(places * share))
+    if not (len(fold[0]) and len(fold[1])):
+        raise WhytreeError(
+            f"There are too few rows, or groups, to hold out a share of {share:.2g}."
+        )
+    return fold
+
+
+def given_folds(training: Training, cv: Any, groups: Array | None) -> list[Fold]:
+    """A splitter sees the training rows in order. Explicit pairs number the rows of the table."""
+    try:
+        if hasattr(cv, "split"):
+            grouping = {} if groups is None else {"groups": groups}
+            pairs = cv.split(np.zeros((training.n_rows, 1)), training.targets, **grouping)
+            rows = np.arange(training.n_rows)
+        else:
+            pairs, rows = cv, np.full(training.n_source_rows, -1)
+            kept = slice(None) if training.source_rows is None else training.source_rows
+            rows[kept] = np.arange(training.n_rows)
+        chosen = [(rows[np.asarray(train)], rows[np.asarray(test)]) for train, test in pairs]
+    except (ValueError, TypeError, IndexError) as error:
+        raise WhytreeError(f"cv gives no usable folds: {error}") from None
+    folds = [(np.sort(train[train >= 0]), np.sort(test[test >= 0])) for train, test in chosen]
+    folds = [fold for fold in folds if len(fold[0]) and len(fold[1])]
+    if not folds:
+        raise WhytreeError("cv gives no fold with rows both to learn from and to score.")
+    if any(np.isin(test, train).any() for train, test in folds):
+        raise WhytreeError("cv gives a fold that scores rows which it also learns from.")
+    return folds

@@ -1,0 +1,137 @@
+"""From the engine's output to the model's nodes."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from whytree.arrays import Array, ranges
+from whytree.engine.grower import grow
+from whytree.engine.records import BY_QUINLAN, WEIGHT, Rules
+from whytree.engine.step import Grown
+from whytree.learn.problem import Problem
+from whytree.learn.thresholds import midpoints, shortened, snapped
+from whytree.model.nodes import LINK, LINK_FIELDS, REVERSED, TEST, TEST_FIELDS, Nodes
+
+# The factor by which the least gain is lowered in the search for a tree of enough leaves.
+GAIN_STEP = 30
+
+
+def grow_trees(problem: Problem, samples: Sequence[Array | None], rules: Rules) -> list[Nodes]:
+    """An unpruned tree from each sample of training rows. None is all of them."""
+    most_leaves = problem.settings.max_leaf_nodes
+    if most_leaves is None:
+        return _grow(problem, samples, rules)
+    rules = rules._replace(max_depth=min(rules.max_depth, int(most_leaves) - 1))
+    return [_best_first(problem, rows, rules, int(most_leaves)) for rows in samples]
+
+
+def _grow(problem: Problem, samples: Sequence[Array | None], rules: Rules) -> list[Nodes]:
+    makers = [partial(problem.members, rows) for rows in samples]
+    grown = grow(rules, problem.data, makers, problem.threads)
+    return [_nodes(problem, tree, rows) for tree, rows in zip(grown, samples, strict=True)]
+
+
+def _best_first(problem: Problem, rows: Array | None, rules: Rules, most_leaves: int) -> Nodes:
+    """The tree that always splitting the best leaf next would give.
+
+    That order makes every split above some gain before any below it. So it is enough to grow a tree
+    down to a gain at which it has leaves to spare, and choose among its splits.
+    """
+    import heapq
+
+    least_gain = problem.training.total_weight / GAIN_STEP / most_leaves
+    if problem.is_regression:
+        least_gain *= float(problem.data.targets.var())
+    for share in (1, 1 / GAIN_STEP, 0):
+        limited = rules._replace(min_gain=max(rules.min_gain, least_gain * share))
+        nodes = _grow(problem, [rows], limited)[0]
+        if nodes.is_leaf.sum() >= most_leaves and not rules.is_multiway:
+            break
+    if nodes.is_leaf.sum() <= most_leaves:
+        return nodes
+    masses = nodes.weights if problem.is_regression else nodes.counts @ rules.class_weights
+    gains = nodes.tests["score"][nodes.links["first_test"]] * masses
+    gains[is_forced(problem, nodes)] = np.inf
+    keep, n_leaves, waiting = np.zeros(len(nodes), np.bool_), 1, [(-gains[0], 0)]
+    while waiting:
+        node = heapq.heappop(waiting)[1]
+        children = nodes.children(node)
+        if children and n_leaves + len(children) - 1 <= most_leaves:
+            keep[node], n_leaves = True, n_leaves + len(children) - 1
+            for child in children:
+                heapq.heappush(waiting, (-gains[child], child))
+    return nodes.pruned(keep)
+
+
+def is_forced(problem: Problem, nodes: Nodes) -> Array:
+    """[node] its split is one that `first_splits` asked for, or lies above one."""
+    forced = np.zeros(len(nodes), np.bool_)
+    depths = problem.data.columns["forced_depth"]
+    for depth, level in reversed(list(enumerate(nodes.levels[: depths.max() + 1]))):
+        splits = np.flatnonzero(~nodes.is_leaf[level]) + level.start
+        columns = nodes.tests["column"][nodes.links["first_test"][splits]]
+        forced[splits] |= depths[columns] == depth
+        forced[nodes.parents[splits[forced[splits]]]] = True
+    return forced
+
+
+def _nodes(problem: Problem, grown: Grown, rows: Array | None) -> Nodes:
+    links = grown.nodes[list(LINK_FIELDS)].astype(LINK)
+    scale, tests = problem.target_scale, _tests(problem, grown.tests, rows)
+    if problem.is_regression:
+        is_gain = np.ones(len(tests), np.bool_)
+        is_gain[ranges(links["first_test"] + 1, np.maximum(links["n_tests"] - 1, 0))] = False
+        with np.errstate(over="ignore"):
+            tests["score"][is_gain] = np.nan_to_num(tests["score"][is_gain] * scale * scale)
+        counts = grown.tallies[:, WEIGHT : WEIGHT + 1].copy()
+        means = np.clip(grown.nodes["mean"], grown.nodes["lower"], grown.nodes["upper"])
+        spreads = np.sqrt(grown.nodes["impurity"] / counts[:, 0]) * scale
+        return Nodes(links, tests, grown.sides, counts, means[:, None] * scale, spreads).compacted()
+    spreads = np.zeros(len(links))
+    nodes = Nodes(links, tests, grown.sides, grown.tallies, grown.tallies, spreads).compacted()
+    values = class_shares(nodes, problem.class_weights)
+    if problem.rules.is_monotonic:
+        values = _within_bounds(problem, nodes, grown.nodes["lower"], grown.nodes["upper"])
+    return replace(nodes, values=values)
+
+
+def class_shares(nodes: Nodes, class_weights: Array | None) -> Array:
+    """[node, class] probabilities. A branch that got no rows answers as its parent."""
+    masses = nodes.counts if class_weights is None else nodes.counts * class_weights
+    totals = masses @ np.ones(masses.shape[1])
+    shares: Array = masses / np.where(totals > 0, totals, 1)[:, None]
+    empty = np.flatnonzero(totals == 0)
+    shares[empty] = shares[nodes.parents[empty]]
+    return shares
+
+
+def _within_bounds(problem: Problem, nodes: Nodes, lower: Array, upper: Array) -> Array:
+    """The engine bounds the second class's share under its own weights, which include costs."""
+    weights = problem.rules.class_weights
+    second = np.clip(class_shares(nodes, weights)[:, 1], lower, upper)
+    masses = np.column_stack([1 - second, second]) / weights
+    return class_shares(replace(nodes, counts=masses), problem.class_weights)
+
+
+def _tests(problem: Problem, grown: Array, rows: Array | None) -> Array:
+    tests = np.zeros(len(grown), TEST)
+    tests[list(TEST_FIELDS)] = grown[list(TEST_FIELDS)]
+    numeric = np.flatnonzero(grown["kind"] <= REVERSED)
+    low, high, columns = (
+        grown["threshold"][numeric],
+        grown["high"][numeric],
+        grown["column"][numeric],
+    )
+    thresholds = midpoints(low, high)
+    if problem.rules.selection == BY_QUINLAN:
+        for column in np.flatnonzero(np.bincount(columns)):
+            values = problem.data.cells.column(column)
+            values, own = np.sort(values if rows is None else values[rows]), columns == column
+            thresholds[own] = snapped(thresholds[own], high[own], values)
+    is_moment = np.array([column.kind != "number" for column in problem.training.columns])[columns]
+    thresholds[is_moment] = np.floor(thresholds[is_moment])
+    tests["threshold"][numeric] = thresholds
+    tests["shown"][numeric] = np.where(is_moment, thresholds, shortened(thresholds, low, high))
+    return tests

@@ -1,0 +1,201 @@
+"""ID3, C4.5 and CART as rules for the engine, and a table made ready for it."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from whytree.arrays import Array
+from whytree.data.table import Table
+from whytree.data.training import Training
+from whytree.engine import records
+from whytree.engine.binning import Bins, bin_columns, no_bins
+from whytree.engine.records import COLUMN, MEMBER, Data, Rules
+from whytree.errors import WhytreeError
+from whytree.learn.classes import class_weights_of, costs_of, growth_weights
+from whytree.learn.settings import Settings
+from whytree.threads import thread_count
+
+NO_DEPTH_LIMIT = 1 << 30
+LEAST_ROWS_TO_BIN = 3000
+# Sorted lists overtake a histogram when a node has this many rows for each tally cell of a column.
+ROWS_PER_CELL = 2.5
+MOST_CELLS_WITH_RUNNERS_UP = 200_000
+MANY_VALUED_SHARE = 0.3
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One table and one set of rules, from which any number of trees can be grown."""
+
+    training: Training
+    settings: Settings
+    criterion: str
+    rules: Rules
+    data: Data
+    class_weights: Array | None
+    costs: Array | None
+    target_scale: float  # the engine's targets are divided by this, so that squares stay finite
+    threads: int
+
+    @property
+    def is_regression(self) -> bool:
+        return self.rules.criterion == records.SQUARED_ERROR
+
+    def members(self, rows: Array | None = None) -> Array:
+        """These training rows, or all, as the engine takes them."""
+        training, chosen = self.training, slice(None) if rows is None else rows
+        members = np.empty(training.n_rows if rows is None else len(rows), MEMBER)
+        members["row"] = np.arange(training.n_rows, dtype=np.uint32) if rows is None else rows
+        members["slot"] = 0 if self.is_regression else training.targets[chosen]
+        weights = 1.0 if training.weights is None else training.weights[chosen]
+        members["weight"] = members["amount"] = weights
+        return members
+
+
+def pose(training: Training, settings: Settings) -> Problem:
+    """Turn checked settings and an encoded table into the engine's terms."""
+    is_regression = training.target.kind != "category"
+    threads = thread_count(settings.n_jobs)
+    class_weights = costs = None
+    targets, scale, slot_weights = np.empty(0), 1.0, np.ones(3)
+    if is_regression:
+        scale = 2.0 ** (math.frexp(np.abs(training.targets).max())[1] - 1)
+        targets = training.targets / scale
+    else:
+        totals = np.bincount(training.targets, training.weights).astype(np.float64)
+        class_weights = class_weights_of(settings.class_weight, training.target, totals)
+        costs = costs_of(settings.costs, training.target)
+        slot_weights = growth_weights(class_weights, costs, totals)
+    criterion = _criterion(settings, is_regression)
+    columns = _columns(training, settings)
+    rules = _rules(training, settings, criterion, columns, slot_weights, scale)
+    bins = _bins(training, rules, columns, threads)
+    weights = training.weights
+    data = Data(
+        cells=training.cells,
+        columns=columns,
+        codes=bins.codes,
+        tops=bins.tops,
+        is_mixed=bins.is_mixed,
+        targets=targets,
+        has_whole_counts=not (is_regression or rules.is_multiway)
+        and (weights is None or bool((weights % 1 == 0).all() and weights.sum() < 2**53)),
+        most_to_sort=int(ROWS_PER_CELL * (columns["n_bins"].mean() + 4) * len(slot_weights)),
+        is_cancelled=np.zeros(1, np.bool_),
+    )
+    return Problem(training, settings, criterion, rules, data, class_weights, costs, scale, threads)
+
+
+def _criterion(settings: Settings, is_regression: bool) -> str:
+    if settings.criterion:
+        return "entropy" if settings.criterion == "log_loss" else settings.criterion
+    if is_regression:
+        return "squared_error"
+    return {"id3": "entropy", "c45": "gain_ratio", "cart": "gini"}[settings.algorithm]
+
+
+def _rules(
+    training: Training,
+    settings: Settings,
+    criterion: str,
+    columns: Array,
+    slot_weights: Array,
+    scale: float,
+) -> Rules:
+    total, is_cart = training.total_weight, settings.algorithm == "cart"
+
+    def size(given: float | None, default: float) -> float:
+        return float(default if given is None else math.ceil(given * total) if given < 1 else given)
+
+    # Unless asked, limits never bind on whole rows, however light their weights.
+    lightest = 1.0 if training.weights is None else min(1.0, float(training.weights.min()))
+    if settings.algorithm == "c45":
+        min_leaf = size(settings.min_samples_leaf, 2)
+    else:
+        min_leaf = size(settings.min_samples_leaf, lightest / 2 if is_cart else 0)
+    selection = records.BY_RATIO if criterion == "gain_ratio" else records.BY_GAIN
+    missing = records.USE_SURROGATES if settings.missing == "surrogate" else records.LEARN_SIDE
+    n_runners_up = settings.runners_up
+    if n_runners_up is None:
+        is_small = training.n_rows * len(columns) <= MOST_CELLS_WITH_RUNNERS_UP
+        n_runners_up = 3 if is_small or settings.prune == "cv" else 0
+    n_runners_up = min(int(n_runners_up), len(columns) - 1)
+    is_forced = bool((columns["forced_depth"] >= 0).any())
+    codes = {"gini": records.GINI, "squared_error": records.SQUARED_ERROR}
+    return Rules(
+        criterion=codes.get(criterion, records.ENTROPY),
+        selection=records.BY_QUINLAN if settings.algorithm == "c45" else selection,
+        missing=missing if is_cart else records.DIVIDE_ROW,
+        is_multiway=not is_cart,
+        max_depth=min(
+            NO_DEPTH_LIMIT,
+            int(NO_DEPTH_LIMIT if settings.max_depth is None else settings.max_depth),
+        ),
+        min_split=max(size(settings.min_samples_split, 2 * lightest), 2 * min_leaf),
+        min_leaf=min_leaf,
+        min_gain=(settings.min_impurity_decrease or 0.0) * total / scale / scale,
+        min_impurity=0.0,
+        n_runners_up=n_runners_up,
+        searches_every_column=n_runners_up > 0 or is_forced or criterion == "gain_ratio",
+        is_monotonic=bool(columns["direction"].any()),
+        class_weights=slot_weights,
+    )
+
+
+def _columns(training: Training, settings: Settings) -> Array:
+    columns = np.zeros(len(training.columns), COLUMN)
+    columns["is_category"] = [column.kind == "category" for column in training.columns]
+    columns["n_bins"] = [len(column.categories) for column in training.columns]
+    is_many_valued = columns["n_bins"] >= MANY_VALUED_SHARE * training.total_weight * records.NEARLY
+    columns["is_many_valued"] = is_many_valued & ~is_many_valued.all()
+    columns["forced_depth"] = -1
+    for depth, column in enumerate(settings.columns("first_splits")):
+        position = _position(training, column, "first_splits")
+        if columns["forced_depth"][position] >= 0:
+            raise WhytreeError(f"first_splits names {column!r} twice.")
+        columns["forced_depth"][position] = depth
+    if settings.monotonic_cst is not None:
+        _constrain(training, settings.monotonic_cst, columns)
+    return columns
+
+
+def _position(training: Training, column: str | int, setting: str) -> int:
+    """Where a column of the user's table is among those that the tree may test."""
+    source = Table(training.source_names, 0, lambda _: np.empty(0))
+    name = source.names[source.position(column, setting)]
+    for position, candidate in enumerate(training.columns):
+        if candidate.name == name:
+            return position
+    raise WhytreeError(f"{setting}: {name!r} is not among the columns that the tree may test.")
+
+
+def _constrain(training: Training, given: object, columns: Array) -> None:
+    if isinstance(given, Mapping):
+        directions = {_position(training, key, "monotonic_cst"): v for key, v in given.items()}
+    else:
+        directions = dict(enumerate(np.asarray(given, object).ravel()))
+        if len(directions) != len(columns):
+            raise WhytreeError(
+                f"monotonic_cst has {len(directions)} entries for {len(columns)} columns."
+            )
+    for position, direction in directions.items():
+        name = training.columns[position].name
+        if direction not in (-1, 0, 1):
+            raise WhytreeError(f"monotonic_cst: {name!r} has {direction!r}, not 1, 0 or -1.")
+        if direction and columns["is_category"][position]:
+            raise WhytreeError(f"monotonic_cst: {name!r} is categorical, so it has no order.")
+        columns["direction"][position] = direction
+    if columns["direction"].any() and len(training.target.categories) > 2:
+        raise WhytreeError("monotonic_cst needs regression or two classes.")
+
+
+def _bins(training: Training, rules: Rules, columns: Array, threads: int) -> Bins:
+    """Surrogates need sorted lists, and so does C4.5's count of admissible cuts."""
+    if training.n_rows < LEAST_ROWS_TO_BIN or rules.missing == records.USE_SURROGATES:
+        return no_bins(columns)
+    bins = bin_columns(training.cells, columns, threads)
+    if rules.selection == records.BY_QUINLAN and columns["has_mixed_bins"].any():
+        return no_bins(columns)
+    return bins

@@ -1,0 +1,63 @@
+"""Pruning a fitted tree. It needs no data, because every node keeps its counts."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from whytree.errors import WhytreeError
+from whytree.learn import risks
+from whytree.learn.settings import check
+from whytree.learn.weakest_link import SAME_PRICE, sequence_of
+from whytree.model.model import Model, Sequence
+from whytree.model.nodes import Nodes
+
+
+def sequence_for(model: Model) -> Sequence:
+    """The stored sequence if cross-validation made one, else the tree's own on training error."""
+    if model.sequence is not None:
+        return model.sequence
+    if not model.has_counts:
+        raise WhytreeError("A tree from a nested dict has no counts to prune by.")
+    measure = "misclassification" if model.costs is None else "cost"
+    errors = risks.errors(model, model.nodes)
+    return sequence_of(model.nodes, errors, "squared error" if model.is_regression else measure)
+
+
+def root_error(model: Model) -> float:
+    """The training error per row of a lone leaf, to which a sequence's errors are relative."""
+    nodes = model.nodes.pruned(np.zeros(len(model.nodes), np.bool_))
+    if model.is_regression:
+        return float(nodes.spreads[0]) * float(nodes.spreads[0])
+    losses = risks.mistake_losses if model.sequence is None else risks.brier_losses
+    return float(nodes.counts[0] @ losses(model, nodes)[0] / nodes.weights[0])
+
+
+def merged(model: Model, nodes: Nodes) -> Nodes:
+    """Without the splits under which every leaf predicts the node's own class."""
+    if model.is_regression:
+        raise WhytreeError("merge_leaves does not apply to regression.")
+    decisions = model.decide(nodes.values)
+    # Class numbers are all equal to the node's exactly if their sum and sum of squares say so.
+    total, squares = (nodes.sum_over_leaves(1.0 * decisions**power) for power in (1, 2))
+    count = nodes.sum_over_leaves(np.ones(len(nodes)))
+    return nodes.pruned((total != count * decisions) | (squares != count * decisions**2))
+
+
+def pruned(model: Model, max_leaf_nodes: int | None, cp: float | None, merge_leaves: bool) -> Model:
+    limits = {
+        k: v for k, v in {"max_leaf_nodes": max_leaf_nodes, "cp": cp}.items() if v is not None
+    }
+    if len(limits) > 1 or not (limits or merge_leaves):
+        raise WhytreeError("To prune, give either max_leaf_nodes or cp, or merge_leaves.")
+    for name, value in limits.items():
+        check(name, value)
+    nodes = model.nodes
+    if cp is not None:
+        nodes = sequence_for(model).at(cp * (1 + SAME_PRICE))
+    elif max_leaf_nodes is not None and (model.sequence or max_leaf_nodes < nodes.is_leaf.sum()):
+        sequence = sequence_for(model)
+        fitting = np.flatnonzero(sequence.n_leaves <= max_leaf_nodes)
+        nodes = sequence.at(sequence.cps[fitting[-1]] if len(fitting) else np.inf)
+    if merge_leaves:
+        nodes = merged(model, nodes)
+    return replace(model, nodes=nodes)

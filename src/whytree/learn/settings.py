@@ -1,0 +1,281 @@
+"""Every setting, declared once. `fit`, the estimators and the command line derive from this."""
+
+import math
+import numbers
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from whytree.errors import WhytreeError, listing, suggestion
+
+ALGORITHMS = ("id3", "c45", "cart")
+ALGORITHM_NAMES = {"id3": "ID3", "c45": "C4.5", "cart": "CART"}
+# Each pruning method's own setting. Giving it selects the method.
+PRUNING_SETTINGS = {
+    "error": "confidence",
+    "entropy": "alpha",
+    "cp": "cp",
+    "ccp": "ccp_alpha",
+    "holdout": "holdout",
+    "cv": "cv",
+}
+CLASSIFICATION_ONLY = ("class_weight", "costs", "merge_leaves", "confidence", "alpha")
+DEFAULT_PRUNING = {"id3": "none", "c45": "error", "cart": "cv"}
+CRITERIA = {
+    "id3": ("entropy", "gain_ratio", "gini"),
+    "c45": ("gain_ratio",),
+    "cart": ("gini", "entropy", "log_loss", "squared_error"),
+}
+
+
+@dataclass(frozen=True)
+class Accepts:
+    """The values that a setting takes. `form` says how the command line spells them."""
+
+    words: str
+    test: Callable[[Any], bool]
+    form: Literal["text", "whole", "number", "flag", "list", "pairs", "matrix"] = "text"
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, numbers.Real) and not isinstance(value, bool) and math.isfinite(value)
+
+
+def _is_whole(value: Any) -> bool:
+    return isinstance(value, numbers.Integral) and not isinstance(value, bool)
+
+
+def _is_collection(value: Any) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str)
+
+
+def _one_of(*options: str) -> Accepts:
+    return Accepts(f"one of {listing(options)}", lambda v: isinstance(v, str) and v in options)
+
+
+def _whole_from(least: int) -> Accepts:
+    return Accepts(f"a whole number from {least}", lambda v: _is_whole(v) and v >= least, "whole")
+
+
+_NOT_NEGATIVE = Accepts("a number from 0", lambda v: _is_number(v) and v >= 0, "number")
+_SIZE = Accepts(
+    "a number of rows from 1, or a share below 1", lambda v: _is_number(v) and v > 0, "number"
+)
+_COLUMNS = Accepts(
+    "column names or positions",
+    lambda v: all(isinstance(c, str | int | np.integer | np.bool_) for c in _as_list(v)),
+    "list",
+)
+
+
+def _as_list(value: Any) -> list[Any]:
+    return list(value) if _is_collection(value) else [value]
+
+
+def _setting(
+    help: str, accepts: Accepts, default: Any = None, only: tuple[str, ...] = ALGORITHMS
+) -> Any:
+    return field(default=default, metadata={"help": help, "accepts": accepts, "only": only})
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How to fit. None always means the default."""
+
+    algorithm: str = _setting("The learner: id3, c45 or cart.", _one_of(*ALGORITHMS), "cart")
+    task: Literal["auto", "classification", "regression"] = _setting(
+        "auto, classification or regression. Only CART does regression.",
+        _one_of("auto", "classification", "regression"),
+        "auto",
+    )
+    criterion: str | None = _setting(
+        "ID3: entropy, gain_ratio or gini. CART: gini, entropy or squared_error.",
+        _one_of(*dict.fromkeys(name for names in CRITERIA.values() for name in names)),
+    )
+    max_depth: int | None = _setting("The most tests on any path.", _whole_from(0))
+    max_leaf_nodes: int | None = _setting(
+        "The most leaves; the best splits go first.", _whole_from(1)
+    )
+    min_samples_split: float | None = _setting("The fewest rows that a node needs to split.", _SIZE)
+    min_samples_leaf: float | None = _setting(
+        "The fewest rows in a branch. C4.5 asks it of two branches, and defaults to 2.", _SIZE
+    )
+    min_impurity_decrease: float | None = _setting(
+        "The least gain of a split, weighted by the node's share of the rows.", _NOT_NEGATIVE
+    )
+    prune: str = _setting(
+        "auto, none, error, entropy, cp, ccp, holdout or cv.",
+        _one_of("auto", "none", *PRUNING_SETTINGS),
+        "auto",
+    )
+    confidence: float | None = _setting(
+        "For error-based pruning, 0.25 by default. Less prunes more.",
+        Accepts("above 0 and at most 0.5", lambda v: _is_number(v) and 0 < v <= 0.5, "number"),
+    )
+    alpha: float | None = _setting(
+        "For entropy pruning: the price of a leaf, in bits.", _NOT_NEGATIVE
+    )
+    cp: float | None = _setting(
+        "Keep the splits that each remove more than this share of the root's error.", _NOT_NEGATIVE
+    )
+    ccp_alpha: float | None = _setting(
+        "Cost-complexity pruning on impurity, as in scikit-learn.", _NOT_NEGATIVE
+    )
+    holdout: float | None = _setting(
+        "For reduced-error pruning: the share of rows held out, a third by default.",
+        Accepts("between 0 and 1", lambda v: _is_number(v) and 0 < v < 1, "number"),
+    )
+    cv: Any = _setting(
+        "The folds that choose the tree's size.",
+        Accepts(
+            "a number of folds from 2, a scikit-learn splitter or (train, test) pairs",
+            lambda v: v >= 2 if _is_whole(v) else _is_collection(v) or hasattr(v, "get_n_splits"),
+            "whole",
+        ),
+    )
+    groups: Any = _setting(
+        "A column whose equal values must stay in one fold. The tree does not test it.",
+        Accepts("a column name or values", lambda v: isinstance(v, Iterable)),
+    )
+    merge_leaves: bool = _setting(
+        "Remove splits whose leaves all predict one class.",
+        Accepts("True or False", lambda v: isinstance(v, bool | np.bool_), "flag"),
+        False,
+    )
+    missing: str | None = _setting(
+        "learn a side for missing cells (the default), or use surrogate splits.",
+        _one_of("learn", "surrogate"),
+        only=("cart",),
+    )
+    sample_weight: Any = _setting(
+        "The column of weights. A weight counts as that many rows.",
+        Accepts(
+            "a column name or values",
+            lambda v: isinstance(v, str) or hasattr(v, "__len__") or hasattr(v, "__array__"),
+        ),
+    )
+    class_weight: Any = _setting(
+        "balanced, or a weight for each class.",
+        Accepts(
+            "'balanced' or a dict of positive weights by class",
+            lambda v: (
+                all(_is_number(w) and w > 0 for w in v.values())
+                if isinstance(v, Mapping)
+                else isinstance(v, str) and v == "balanced"
+            ),
+            "pairs",
+        ),
+    )
+    costs: Any = _setting(
+        "The cost of each mistake: a row for each actual class, a column for each prediction.",
+        Accepts("a matrix, or a dict by (actual, predicted)", _is_collection, "matrix"),
+    )
+    monotonic_cst: Any = _setting(
+        "1 or -1 for each column that may only raise, or only lower, the prediction.",
+        Accepts("a dict by column, or a list, of 1, 0 and -1", _is_collection, "pairs"),
+        only=("cart",),
+    )
+    first_splits: Any = _setting(
+        "The columns to test first: one for the root, one for the next level, and so on.", _COLUMNS
+    )
+    categorical_features: Any = _setting("Columns to treat as categories.", _COLUMNS)
+    ignore: Any = _setting("Columns to leave out.", _COLUMNS)
+    runners_up: int | None = _setting(
+        "Other good splits to keep at each node: 3, or none on a large table without cv.",
+        _whole_from(0),
+    )
+    random_state: Any = _setting(
+        "The seed for folds and resamples.",
+        Accepts(
+            "a whole number from 0",
+            lambda v: v >= 0 if _is_whole(v) else isinstance(v, np.random.RandomState),
+            "whole",
+        ),
+        0,
+    )
+    n_jobs: int | None = _setting(
+        "Threads; by default, one for each core.",
+        Accepts("a whole number other than 0", lambda v: _is_whole(v) and v != 0, "whole"),
+    )
+
+    def columns(self, name: str) -> list[str | int]:
+        """A setting that lists columns, as names and positions. A mask of booleans is accepted."""
+        given = [] if getattr(self, name) is None else _as_list(getattr(self, name))
+        if given and all(isinstance(entry, bool | np.bool_) for entry in given):
+            return np.flatnonzero(given).tolist()
+        return given
+
+    def recorded(self) -> dict[str, Any]:
+        """The plain settings that shaped the tree. Nothing here holds data."""
+        given = {name: getattr(self, name) for name in DECLARED if name != "n_jobs"}
+        return {
+            name: value.item() if isinstance(value, np.generic) else value
+            for name, value in given.items()
+            if isinstance(value, str | numbers.Real) and value != DECLARED[name].default
+        }
+
+
+DECLARED = {declared.name: declared for declared in fields(Settings)}
+
+
+def check(name: str, value: Any) -> None:
+    """Refuse a value that a setting does not take."""
+    accepts = DECLARED[name].metadata["accepts"]
+    if not accepts.test(value):
+        raise WhytreeError(f"{name} must be {accepts.words}, not {value!r:.80}.")
+
+
+def parse_settings(given: Mapping[str, Any]) -> Settings:
+    """Check the user's settings, alone and together, and settle the pruning method."""
+    for name in given:
+        if name not in DECLARED:
+            raise WhytreeError(f"There is no setting {name!r}. {suggestion(name, DECLARED)}")
+    values = {name: value for name, value in given.items() if value is not None}
+    if isinstance(values.get("algorithm"), str):
+        values["algorithm"] = values["algorithm"].lower().replace(".", "")
+    for name, value in values.items():
+        check(name, value)
+    settings = Settings(**values)
+    algorithm = ALGORITHM_NAMES[settings.algorithm]
+    for name in values:
+        if settings.algorithm not in DECLARED[name].metadata["only"]:
+            raise WhytreeError(f"{name} does not apply to {algorithm}, only to CART.")
+    if settings.criterion not in (None, *CRITERIA[settings.algorithm]):
+        options = listing(CRITERIA[settings.algorithm])
+        raise WhytreeError(f"criterion: {algorithm} takes {options}, not {settings.criterion!r}.")
+    if settings.algorithm != "cart" and settings.task == "regression":
+        raise WhytreeError(f"task: {algorithm} only classifies. Use CART for regression.")
+    return replace(settings, prune=_pruning_method(settings, values))
+
+
+def _pruning_method(settings: Settings, given: Mapping[str, Any]) -> str:
+    implied = [method for method, name in PRUNING_SETTINGS.items() if name in given]
+    method = settings.prune
+    if method == "auto":
+        # C4.5's confidence selects nothing: for the other learners it is a mistake.
+        chosen = [other for other in implied if other != "error"]
+        method = chosen[0] if chosen else DEFAULT_PRUNING[settings.algorithm]
+    for other in implied:
+        if other != method:
+            raise WhytreeError(
+                f"{PRUNING_SETTINGS[other]} belongs to prune={other!r}, but this fit has "
+                f"prune={method!r}."
+            )
+    if method in ("entropy", "ccp") and not implied:
+        raise WhytreeError(f"prune={method!r} needs a value for {PRUNING_SETTINGS[method]}.")
+    return method
+
+
+def check_for_task(settings: Settings, is_regression: bool) -> None:
+    """Refuse what does not suit the task, once the target has settled that."""
+    task = "regression" if is_regression else "classification"
+    if settings.criterion and (settings.criterion == "squared_error") != is_regression:
+        raise WhytreeError(f"criterion={settings.criterion!r} does not apply to {task}.")
+    if is_regression:
+        for name in CLASSIFICATION_ONLY:
+            if getattr(settings, name) is not DECLARED[name].default:
+                raise WhytreeError(f"{name} does not apply to regression.")
+        if settings.prune in ("error", "entropy"):
+            raise WhytreeError(f"prune={settings.prune!r} does not apply to regression.")

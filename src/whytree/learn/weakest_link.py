@@ -1,0 +1,106 @@
+"""Cost-complexity pruning: the price per leaf at which each split stops paying for itself."""
+
+import math
+
+import numpy as np
+
+from whytree.arrays import Array, record
+from whytree.jit import inline, run
+from whytree.model.model import Sequence
+from whytree.model.nodes import Nodes
+
+# Prices this close, relative to their size or to the root's risk, differ only by rounding.
+SAME_PRICE = 1e-9
+NO_PRICE = 1e-13
+
+# Splits that collapse together: the risk they remove, the leaves they add, and the price per leaf.
+# `left` and `right` link them into a skew heap with the highest price on top.
+CLUSTER = record(removed="f8", added="f8", price="f8", left="i8", right="i8")
+
+
+@inline
+def _merge(clusters: Array, first: int, second: int) -> int:
+    """Join two heaps. -1 is the empty one."""
+    top, tail = -1, -1
+    while first >= 0:
+        if second >= 0 and clusters[second]["price"] > clusters[first]["price"]:
+            first, second = second, first
+        if tail < 0:
+            top = first
+        else:
+            clusters[tail]["left"] = first
+        if second < 0:
+            return top
+        tail, first = first, clusters[first]["right"]
+        clusters[tail]["right"] = clusters[tail]["left"]
+    if tail < 0:
+        return second
+    clusters[tail]["left"] = second
+    return top
+
+
+def price_splits(links: Array, risks: Array, clusters: Array) -> None:
+    """From the leaves up, a split takes in the clusters below it that would outlast it alone."""
+    for node in range(len(links) - 1, -1, -1):
+        first, count = int(links[node]["first_child"]), int(links[node]["n_children"])
+        if count == 0:
+            continue
+        removed, added, below = risks[node], count - 1.0, -1
+        for child in range(first, first + count):
+            removed -= risks[child]
+            if links[child]["n_children"] > 0:
+                below = _merge(clusters, below, child)
+        while below >= 0 and clusters[below]["price"] * added >= removed:
+            removed += clusters[below]["removed"]
+            added += clusters[below]["added"]
+            below = _merge(clusters, clusters[below]["left"], clusters[below]["right"])
+        cluster = clusters[node]
+        cluster["removed"], cluster["added"] = removed, added
+        cluster["price"] = removed / max(added, 1.0)
+        # All that remains below is cheaper, so the node itself tops its heap.
+        cluster["left"], cluster["right"] = below, -1
+
+
+def collapse_prices(nodes: Nodes, risks: Array, is_forced: Array | None = None) -> Array:
+    """[node] the least price per leaf at which the cheapest subtree has no split here.
+
+    The cheapest subtree is the smallest one with the least sum of leaves' risks + price * leaves.
+    """
+    clusters = np.zeros(len(nodes), CLUSTER)
+    run(price_splits, 10 * len(nodes))(nodes.links, np.array(risks, np.float64), clusters)
+    prices = clusters["price"].copy()
+    prices[prices <= NO_PRICE * risks[0]] = 0
+    if is_forced is not None:
+        prices[is_forced] = math.inf
+    return nodes.least_on_path(prices)
+
+
+def pays(prices: Array, price: float) -> Array:
+    """[node] the split is worth more than `price`. A tie goes to the smaller tree."""
+    return np.asarray(prices > price * (1 + SAME_PRICE))
+
+
+def sequence_of(
+    nodes: Nodes, risks: Array, measure: str, is_forced: Array | None = None
+) -> Sequence:
+    """Every tree that some price makes cheapest, with prices relative to the root's risk."""
+    root = risks[0] or 1.0
+    collapse = collapse_prices(nodes, risks, is_forced) / root
+    levels = np.unique(np.append(collapse[np.isfinite(collapse)], 0.0))
+    # Keep the greatest of each run of equal prices, and raise the others to it.
+    levels = levels[
+        np.append(pays(levels[1:], 0) & (np.diff(levels) > SAME_PRICE * levels[1:]), True)
+    ]
+    collapse = np.append(levels, math.inf)[np.searchsorted(levels, collapse)]
+    cps = levels[::-1].copy()
+    return Sequence(nodes, collapse, measure, cps, totals_at(nodes, collapse, risks, cps) / root)
+
+
+def totals_at(nodes: Nodes, collapse: Array, amounts: Array, cps: Array) -> Array:
+    """For each cp, the sum of `amounts` over the leaves of the tree pruned at it."""
+    splits = np.flatnonzero(~nodes.is_leaf)
+    order = splits[np.argsort(-collapse[splits], kind="stable")]
+    changes = (nodes.sum_over_children(amounts) - amounts)[order]
+    running = amounts[0] + np.append(0, np.cumsum(changes))
+    totals: Array = np.maximum(running[np.searchsorted(-collapse[order], -cps)], 0)
+    return totals

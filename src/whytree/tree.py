@@ -1,0 +1,318 @@
+"""The fitted tree that users hold."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from whytree.arrays import Array
+from whytree.data.cells import Cells
+from whytree.data.encoding import Encoder, encode_value, report_unseen
+from whytree.data.schema import Column, Value
+from whytree.errors import WhytreeError
+from whytree.files import FilePath, read_bytes, replacing
+from whytree.model.model import Model
+from whytree.model.routing import Router, leaves_reached
+from whytree.model.splits import Node
+from whytree.threads import thread_count
+
+if TYPE_CHECKING:
+    from whytree.draw.picture import Picture
+    from whytree.explain.explanation import Explanation
+    from whytree.explain.pruning_table import PruningTable
+    from whytree.explain.rules import Rules
+    from whytree.explain.steps import Steps
+
+
+class Tree:
+    """A fitted decision tree. It never changes, and holds no training rows.
+
+    Get one from `whytree.fit`, `whytree.load`, `Tree.from_dict` or an estimator's `tree_`.
+    """
+
+    _model: Model
+    _n_jobs: int | None
+
+    def __init__(self, model: Model, n_jobs: int | None = None) -> None:
+        self.__dict__.update(_model=model, _n_jobs=n_jobs)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"A Tree cannot be changed, so {name!r} cannot be set.")
+
+    def __reduce__(self) -> tuple[type[Tree], tuple[Model, int | None]]:
+        return Tree, (self._model, self._n_jobs)
+
+    # Facts
+
+    @property
+    def classes(self) -> list[Value]:
+        """The classes, sorted, as the columns of `predict_proba` are. Empty for regression."""
+        return list(self._model.classes)
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that the tree could choose from."""
+        return [column.name for column in self._model.columns]
+
+    @property
+    def schema(self) -> tuple[Column, ...]:
+        """Those columns, each with its kind and categories."""
+        return self._model.columns
+
+    @property
+    def target(self) -> str:
+        """The name of the column that the tree predicts."""
+        return self._model.target.name
+
+    @property
+    def n_leaves(self) -> int:
+        """The number of leaves."""
+        return int(self._model.nodes.is_leaf.sum())
+
+    @property
+    def depth(self) -> int:
+        """The most tests on any path."""
+        return len(self._model.nodes.levels) - 1
+
+    @property
+    def notes(self) -> list[str]:
+        """What was left out or decided while fitting."""
+        return list(self._model.notes)
+
+    @cached_property
+    def root(self) -> Node:
+        """The first node. Follow `children`, or `walk()` through them all."""
+        return Node(self._model)
+
+    def importances(self) -> dict[str, float]:
+        """Each column's share of the impurity that the splits remove, greatest first."""
+        from whytree.learn.risks import importances
+
+        return importances(self._model)
+
+    # Predicting
+
+    def predict(self, data: Any) -> Array:
+        """The class or number for each row of any kind of table that `fit` takes."""
+        model, cells, threads = self._model, self._cells(data), thread_count(self._n_jobs)
+        ends = self._router.ends(cells, threads)
+        predictions: Array = model.predictions.take(ends)
+        rows, mixed = self._router.divided(cells, ends, threads)
+        if len(rows):
+            predictions[rows] = model.answer(mixed)
+        return predictions
+
+    def predict_proba(self, data: Any) -> Array:
+        """For each row, the probability of each of `classes`."""
+        if self._model.is_regression:
+            raise WhytreeError("A regression tree has no probabilities. Use predict.")
+        return self._router.values(self._cells(data), thread_count(self._n_jobs))
+
+    def predict_one(self, row: Any) -> Any:
+        """The class or number for one row: a dict by column name, or a list in column order."""
+        unseen: dict[str, list[Any]] = {}
+        reached = leaves_reached(self.root, self._cell_reader(row, unseen))
+        if unseen:
+            report_unseen(unseen)
+        if len(reached) == 1:
+            return reached[0][0].prediction
+        mixed = sum(share * self._model.nodes.values[leaf.id] for leaf, share in reached)
+        return self._model.answer(np.array([mixed])).item()
+
+    def apply(self, data: Any) -> Array:
+        """The id of the node where each row stops: its leaf, or the split that divides it."""
+        return self._router.ends(self._cells(data), thread_count(self._n_jobs)).astype(np.intp)
+
+    # Understanding
+
+    def to_text(self, max_depth: int | None = None, *, notes: bool = True) -> str:
+        """The tree as an outline with a legend, folded below `max_depth`."""
+        from whytree.explain.text import to_text
+
+        return to_text(self._model, self.root, max_depth, notes)
+
+    def __str__(self) -> str:
+        return self.to_text()
+
+    def __repr__(self) -> str:
+        from whytree.explain.text import title
+
+        return f"<{title(self._model)}>"
+
+    def rules(self) -> Rules:
+        """One if-then rule for each leaf, with its rows, confidence and lift."""
+        from whytree.explain.rules import rules
+
+        return rules(self._model, self.root)
+
+    def explain(self, row: Any) -> Explanation:
+        """Why one row gets its prediction, and the nearest change that would alter it."""
+        from whytree.explain.explanation import explain
+
+        return explain(self._model, self.root, self._encoder, row)
+
+    def reasons(self, data: Any) -> Array:
+        """For each row, the conditions that led to its prediction, as one line of text."""
+        from whytree.explain.reasons import reasons
+
+        coded = reasons(self._model, self.root, self._router, self._cells(data))
+        return np.array(coded.values, object).take(coded.codes)
+
+    def steps(self, data: Any, *, language: str | None = None, sample_weight: Any = None) -> Steps:
+        """The calculation at each node, from the training data, in "en" or "zh".
+
+        By default the language is Chinese if the column names are.
+        """
+        from whytree.explain.steps import steps
+
+        table = self._encoder.table(data)
+        return steps(self._model, self.root, self._encoder, table, language, sample_weight)
+
+    def plot(
+        self,
+        path: FilePath | None = None,
+        *,
+        ax: Any = None,
+        highlight: Any = None,
+        max_depth: int | None = None,
+        direction: str = "auto",
+        title: str | None = None,
+    ) -> Picture:
+        """Draw the tree: to an .svg, .png, .pdf or .html file, onto a Matplotlib `ax`, or inline.
+
+        `highlight` is a row whose path to mark. Nodes below `max_depth` are folded. `direction` is
+        "down", "right" or "auto".
+        """
+        from whytree.draw.picture import plot
+
+        cell_at = None if highlight is None else self._cell_reader(highlight, {})
+        return plot(self._model, self.root, path, ax, cell_at, max_depth, direction, title)
+
+    def plot_importances(self, path: FilePath | None = None, *, ax: Any = None) -> Picture:
+        """A bar chart of `importances()`."""
+        from whytree.draw.charts import plot_importances
+
+        return plot_importances(self._model, path, ax)
+
+    def plot_pruning(self, path: FilePath | None = None, *, ax: Any = None) -> Picture:
+        """A chart of `pruning_table()`: error against leaves."""
+        from whytree.draw.charts import plot_pruning
+
+        return plot_pruning(self._model, path, ax)
+
+    def _repr_svg_(self) -> str:
+        return self.plot()._repr_svg_()
+
+    # Judging
+
+    def pruning_table(self) -> PruningTable:
+        """The trees that pruning passes through, with their training and cross-validated errors."""
+        from whytree.explain.pruning_table import pruning_table
+
+        return pruning_table(self._model)
+
+    def prune(
+        self,
+        *,
+        max_leaf_nodes: int | None = None,
+        cp: float | None = None,
+        merge_leaves: bool = False,
+    ) -> Tree:
+        """Another tree of `pruning_table()`: the largest within `max_leaf_nodes`, or that at `cp`.
+
+        `merge_leaves` removes the splits whose leaves all predict one class.
+        """
+        from whytree.learn.queries import pruned
+
+        return Tree(pruned(self._model, max_leaf_nodes, cp, merge_leaves), self._n_jobs)
+
+    # Deploying
+
+    def to_sql(
+        self,
+        table: str = "input",
+        dialect: str = "duckdb",
+        *,
+        probabilities: bool = False,
+        leaf: bool = False,
+    ) -> str:
+        """A SELECT that adds `prediction` to a table, and on request the probabilities and leaf."""
+        from whytree.export.sql import to_sql
+
+        return to_sql(self._model, self.root, table, dialect, probabilities, leaf)
+
+    def to_python(self) -> str:
+        """The source of a module without dependencies that defines `predict(row: dict)`."""
+        from whytree.export.python import to_python
+
+        return to_python(self._model, self.root)
+
+    def to_onnx(self) -> Any:
+        """An `onnx.ModelProto` with a named input for each column that the tree tests."""
+        from whytree.export.onnx import to_onnx
+
+        return to_onnx(self._model, self.root)
+
+    def to_dot(self) -> str:
+        """The tree in Graphviz's language."""
+        from whytree.export.dot import to_dot
+
+        return to_dot(self._model, self.root)
+
+    # Keeping
+
+    def save(self, path: FilePath) -> None:
+        """Write the tree as JSON. If that fails, an older file at `path` stays whole."""
+        from whytree.model.saved import to_json
+
+        content = to_json(self._model)
+        with replacing(path) as file:
+            file.write(content)
+
+    def to_dict(self) -> Any:
+        """The tutorials' form, `{column: {value: subtree or answer}}`. It keeps no counts."""
+        from whytree.model.nested import to_nested
+
+        return to_nested(self.root)
+
+    @classmethod
+    def from_dict(cls, nested: Any, names: Sequence[str] | None = None) -> Tree:
+        """A tree from the tutorials' form. `names` gives the order of a row's values."""
+        from whytree.model.nested import from_nested
+
+        return cls(from_nested(nested, names))
+
+    @cached_property
+    def _router(self) -> Router:
+        return Router(self._model.nodes)
+
+    @cached_property
+    def _encoder(self) -> Encoder:
+        model = self._model
+        return Encoder(model.columns, model.nodes.used_columns, model.source_names, model.target)
+
+    def _cells(self, data: Any) -> Cells:
+        return self._encoder.cells(self._encoder.table(data), thread_count(self._n_jobs))
+
+    def _cell_reader(self, row: Any, unseen: dict[str, list[Any]]) -> Callable[[int], float]:
+        """A function from a column's position to the row's encoded cell."""
+        columns, value_at = self._model.columns, self._encoder.values_of(row)
+
+        def cell_at(position: int) -> float:
+            strangers: list[Any] = []
+            cell = encode_value(columns[position], value_at(position), strangers)
+            if strangers:
+                unseen[columns[position].name] = strangers
+            return cell
+
+        return cell_at
+
+
+def load(path: FilePath) -> Tree:
+    """Read a tree that `Tree.save` wrote. The file is checked, and nothing in it is run."""
+    from whytree.model.loading import from_json
+
+    return Tree(from_json(read_bytes(path), str(path)))

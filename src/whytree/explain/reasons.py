@@ -1,0 +1,190 @@
+"""Why each row of a table gets its prediction, in one line that is true of the row.
+
+Most rows meet their leaf's rule as it is printed, and share its text. The others take *detours*: a
+split decides them by something other than its printed condition. Text is made once for each
+distinct end and chain of detours, never for each row.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from whytree.arrays import Array
+from whytree.data.cells import Cells
+from whytree.data.table import Coded
+from whytree.explain.constraints import (
+    Constraint,
+    Constraints,
+    default_branch,
+    joined,
+    learned_missing,
+    unrounded,
+    walk_constrained,
+)
+from whytree.explain.wording import printable
+from whytree.model.branching import cells_of, route_rows
+from whytree.model.model import Model
+from whytree.model.nodes import DIVIDE, REVERSED, Nodes
+from whytree.model.routing import Router
+from whytree.model.splits import Node, Split
+from whytree.threads import thread_count
+
+MOST_VALUES_LISTED = 12
+NO_TESTS = "the tree is a single leaf"
+
+
+class Way(NamedTuple):
+    """How a split decided a row."""
+
+    child: int  # or DIVIDE
+    decider: int  # a place among the split's tests; after them comes the fallback
+    is_missing: bool  # the cell that the primary test reads
+    needs_digits: bool  # the deciding cell lies between the printed threshold and the true one
+
+
+class Detour(NamedTuple):
+    """A link in a chain. Without a `cause`, it only asks for the column's thresholds in full."""
+
+    earlier: int  # the chain before it; 0 is the empty one
+    position: int
+    cause: str
+    remedy: str
+
+
+def reasons(model: Model, root: Node, router: Router, cells: Cells) -> Coded:
+    """Each row's reason, as a code into the distinct texts."""
+    nodes, threads = model.nodes, thread_count()
+    ends = router.ends(cells, threads)
+    printed_ends = Router(_as_printed(nodes)).ends(cells, threads)
+    irregular = np.flatnonzero((printed_ends != ends) | ~nodes.is_leaf[ends])
+    detours = [Detour(0, 0, "", "")]
+    chains = _trace(root, cells, irregular, detours)
+
+    # A story is an end and a chain. The first stories are the nodes, each with the empty chain.
+    pairs, numbers = np.unique(chains * len(nodes) + ends[irregular], return_inverse=True)
+    stories = ends.astype(np.intp)
+    stories[irregular] = len(nodes) + numbers
+    keys = np.append(np.arange(len(nodes)), pairs)
+    told = np.flatnonzero(np.bincount(stories, minlength=len(keys)))
+    by_end: dict[int, list[tuple[int, int]]] = {}
+    for story, key in zip(told.tolist(), keys[told].tolist(), strict=True):
+        by_end.setdefault(key % len(nodes), []).append((story, key // len(nodes)))
+
+    texts: dict[str, int] = {}
+    codes = np.zeros(len(keys), np.int32)
+    for node, constraints in walk_constrained(root, _above(nodes, list(by_end)).__getitem__):
+        if node.id in by_end:
+            printed = {position: _brief(each) for position, each in constraints.items()}
+            for story, chain in by_end[node.id]:
+                text = _text(constraints, printed, detours, chain)
+                codes[story] = texts.setdefault(text, len(texts))
+    return Coded(codes.take(stories), list(texts))
+
+
+def _as_printed(nodes: Nodes) -> Nodes:
+    """The tree that a reader of the rules would follow. A row stops where they say nothing."""
+    links, tests = nodes.links.copy(), nodes.tests.copy()
+    splits = np.flatnonzero(~nodes.is_leaf)
+    # An empty categorical cell may have been an unseen value, which "or missing" does not describe.
+    is_numeric = tests["kind"][links["first_test"][splits]] <= REVERSED
+    links["fallback"][splits[~(links["saw_missing"][splits] & is_numeric)]] = DIVIDE
+    links["n_tests"][splits] = 1
+    tests["threshold"] = tests["shown"]
+    return replace(nodes, links=links, tests=tests)
+
+
+def _above(nodes: Nodes, ends: list[int]) -> list[bool]:
+    """[node] it is on the way to one of these."""
+    marked = np.zeros(len(nodes), np.bool_)
+    marked[ends] = True
+    for level in reversed(nodes.levels):
+        marked[nodes.parents[level][marked[level]]] = True
+    return list(marked.tolist())
+
+
+def _trace(root: Node, cells: Cells, rows: Array, detours: list[Detour]) -> Array:
+    """Each row's chain, as a place in `detours`, to which the new links are added."""
+    chains = np.zeros(len(rows), np.int64)
+    stack = [(root, np.arange(len(rows)))]
+    while stack:
+        node, places = stack.pop()
+        if (split := node.split) is None or not len(places):
+            continue
+        own = rows[places]
+        children, deciders = route_rows(split, cells, own)
+        for way, among in _ways(split, cells, own, children, deciders):
+            earlier, numbers = np.unique(chains[places[among]], return_inverse=True)
+            chains[places[among]] = len(detours) + numbers
+            words = split.tests[0].position, *_words(split, way)
+            detours += [Detour(chain, *words) for chain in earlier.tolist()]
+        stack += [(child, places[children == k]) for k, child in enumerate(node.children)]
+    return chains
+
+
+def _ways(
+    split: Split, cells: Cells, rows: Array, children: Array, deciders: Array
+) -> Iterator[tuple[Way, Array]]:
+    """Each detour that this split makes, with the places of the rows that take it."""
+    primary = split.tests[0]
+    needs_digits = np.zeros(len(rows), np.bool_)
+    for place, test in enumerate(split.tests):
+        true, shown = test.conditions[0].threshold, test.conditions[0].shown
+        if shown != true:
+            decided = np.flatnonzero(deciders == place)
+            values = cells_of(test, cells, rows[decided])
+            needs_digits[decided] = (values > true) != (values > shown)
+    is_printed = primary.column.kind != "category" and learned_missing(split)
+    odd = np.flatnonzero(needs_digits if is_printed else needs_digits | (deciders > 0))
+    if not len(odd):
+        return
+    is_missing = np.isnan(cells_of(primary, cells, rows[odd]))
+    parts = children[odd] - DIVIDE, deciders[odd], is_missing, needs_digits[odd]
+    shape = len(split.shares) + 1, len(split.tests) + 1, 2, 2
+    keys = np.ravel_multi_index(parts, shape)
+    for key in np.flatnonzero(np.bincount(keys)):
+        child, decider, missing, digits = map(int, np.unravel_index(key, shape))
+        yield Way(child + DIVIDE, decider, bool(missing), bool(digits)), odd[keys == key]
+
+
+def _words(split: Split, way: Way) -> tuple[str, str]:
+    """Why the primary test had no answer, and what was done instead."""
+    if way.decider == 0:
+        return "", ""
+    column = split.tests[0].column
+    cause = "is missing or unseen" if column.kind == "category" else "is missing"
+    cause = f"{column.name} {cause if way.is_missing else 'has a value that a split never saw'}"
+    if way.decider < len(split.tests):
+        condition = split.tests[way.decider].conditions[way.child]
+        phrase = (unrounded(condition) if way.needs_digits else condition).phrase(
+            MOST_VALUES_LISTED
+        )
+        return cause, f"decided by {condition.column.name} {phrase}"
+    if way.child == DIVIDE:
+        return cause, "divided among the branches"
+    if learned_missing(split):
+        return cause, "sent as missing cells were"
+    return cause, f"took the {default_branch(split)}"
+
+
+def _brief(constraint: Constraint) -> str:
+    is_long = len(constraint.values or ()) > MOST_VALUES_LISTED
+    return constraint.phrase(MOST_VALUES_LISTED) if is_long else str(constraint)
+
+
+def _text(
+    constraints: Constraints, printed: dict[int, str], detours: list[Detour], chain: int
+) -> str:
+    """The printed conditions, with the detours in place of those on their columns."""
+    parts = printed.copy()
+    remedies: dict[int, list[str]] = {}
+    while chain:
+        chain, position, cause, remedy = detours[chain]
+        if not cause:
+            parts[position] = str(constraints[position].exact())
+        elif remedy not in (later := remedies.setdefault(position, [])):
+            later.insert(0, remedy)
+            parts[position] = f"{cause} ({'; '.join(later)})"
+    text = joined(list(parts.values())) or NO_TESTS
+    return text if text.isprintable() else printable(text)

@@ -43,7 +43,7 @@ def costs_of(given: Any, target: Column) -> Array | None:
     n_classes = len(target.categories)
     try:
         if isinstance(given, Mapping):
-            costs = 1 - np.eye(n_classes)
+            costs: Array = 1 - np.eye(n_classes)
             for key, value in given.items():
                 is_nested = isinstance(value, Mapping)
                 entries = {(key, k): v for k, v in value.items()} if is_nested else {key: value}

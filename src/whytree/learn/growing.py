@@ -126,7 +126,7 @@ def _tests(problem: Problem, grown: Array, rows: Array | None) -> Array:
     )
     thresholds = midpoints(low, high)
     if problem.rules.selection == BY_QUINLAN:
-        for column in np.flatnonzero(np.bincount(columns)):
+        for column in np.flatnonzero(np.bincount(columns)).tolist():
             values = problem.data.cells.column(column)
             values, own = np.sort(values if rows is None else values[rows]), columns == column
             thresholds[own] = snapped(thresholds[own], high[own], values)

@@ -17,7 +17,7 @@ from whytree.learn.problem import Problem, pose
 from whytree.learn.queries import merged
 from whytree.learn.settings import Settings, check_for_task
 from whytree.learn.sizing import LEAST_ROWS, cross_validated, folds_for, pruned_on_held_out
-from whytree.learn.weakest_link import collapse_prices, pays
+from whytree.learn.weakest_link import collapse_prices, pays, pays_by_rpart
 from whytree.model.model import Model
 from whytree.model.nodes import Nodes
 from whytree.threads import thread_count
@@ -133,6 +133,8 @@ def _pruned(problem: Problem, model: Model) -> Nodes:
     if settings.prune == "cp":
         risk = risks.errors(model, nodes)
         price = (DEFAULT_CP if settings.cp is None else settings.cp) * risk[0]
+        if settings.algorithm == "cart":
+            return nodes.pruned(pays_by_rpart(nodes, risk, price, is_forced(problem, nodes)))
     elif settings.prune == "entropy":
         risk, price = risks.entropies(risks.masses_of(model, nodes)), settings.alpha
     elif settings.ccp_alpha:

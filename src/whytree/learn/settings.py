@@ -204,7 +204,7 @@ class Settings:
         """A setting that lists columns, as names and positions. A mask of booleans is accepted."""
         given = [] if getattr(self, name) is None else _as_list(getattr(self, name))
         if given and all(isinstance(entry, bool | np.bool_) for entry in given):
-            return np.flatnonzero(given).tolist()
+            return [place for place, is_marked in enumerate(given) if is_marked]
         return given
 
     def recorded(self) -> dict[str, Any]:

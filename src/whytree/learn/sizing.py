@@ -56,7 +56,7 @@ def add_losses(
     """
     for place in range(len(members)):
         member = members[place]
-        for k in range(visit(routes, cells, np.int64(member["row"]), 0, visits)):
+        for k in range(visit(routes, cells, member["row"], 0, visits)):
             node, weight = visits[k]["node"], visits[k]["share"] * member["weight"]
             loss = answers[node, member["slot"]]
             if len(targets):

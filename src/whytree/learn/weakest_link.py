@@ -75,9 +75,33 @@ def collapse_prices(nodes: Nodes, risks: Array, is_forced: Array | None = None) 
     return nodes.least_on_path(prices)
 
 
-def pays(prices: Array, price: float) -> Array:
+def pays(prices: Array, price: float | Array) -> Array:
     """[node] the split is worth more than `price`. A tie goes to the smaller tree."""
     return np.asarray(prices > price * (1 + SAME_PRICE))
+
+
+def pays_by_rpart(nodes: Nodes, risks: Array, price: float, is_forced: Array) -> Array:
+    """[node] whether rpart keeps a binary split at this price.
+
+    rpart looks only one level down for weaker links. Now and then that removes a subtree which
+    `collapse_prices` would keep, and `cp` is the setting that promises rpart's tree.
+    """
+    remaining, n_splits = risks.copy(), np.zeros(len(nodes))
+    prices = np.full(len(nodes), -math.inf)
+    for level in reversed(nodes.levels):
+        splits = np.flatnonzero(~nodes.is_leaf[level]) + level.start
+        first = nodes.links["first_child"][splits]
+        below, count = remaining[first] + remaining[first + 1], n_splits[first] + n_splits[first + 1] + 1
+        second_is_weaker = prices[first + 1] <= prices[first]
+        for child in (first + second_is_weaker, first + ~second_is_weaker):
+            is_weaker = pays((risks[splits] - below) / count, prices[child])
+            below += is_weaker * (risks[child] - remaining[child])
+            count -= is_weaker * n_splits[child]
+        own = np.where(is_forced[splits], math.inf, (risks[splits] - below) / count)
+        kept = pays(own, max(price, NO_PRICE * risks[0]))
+        splits = splits[kept]
+        prices[splits], remaining[splits], n_splits[splits] = own[kept], below[kept], count[kept]
+    return np.asarray(n_splits > 0)
 
 
 def sequence_of(

@@ -126,7 +126,7 @@ def to_json(model: Model) -> bytes:
         is_weighted=model.is_weighted,
         class_weights=_listed(model.class_weights),
         costs=_listed(model.costs),
-        sequence=model.sequence and _save_sequence(model.sequence),
+        sequence=_save_sequence(model.sequence) if model.sequence else None,
         settings=model.settings,
         notes=model.notes,
     )

@@ -116,7 +116,8 @@ class Node:
         self.parent = parent
         self.depth: int = 0 if parent is None else parent.depth + 1
         link = model.nodes.links[index].item()
-        self._first_child, self._n_children, self._first_test, self._n_tests = link[:4]
+        self._first_child: int = link[0]
+        self._n_children, self._first_test, self._n_tests = link[1:4]
         self._n_runners_up, self._fallback, self._saw_missing = link[4:]
 
     @property

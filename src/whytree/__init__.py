@@ -8,6 +8,8 @@ __version__ = "0.1.0"
 # Each name is imported on first use, so that `import whytree` and `whytree --help` are instant.
 _MODULES = {
     "fit": "fitting",
+    "cross_validate": "judging",
+    "stability": "judging",
     "load": "tree",
     "Tree": "tree",
     "read_table": "data.reading",
@@ -34,6 +36,8 @@ if TYPE_CHECKING:
     from whytree.estimators import CARTRegressor as CARTRegressor
     from whytree.estimators import ID3Classifier as ID3Classifier
     from whytree.fitting import fit as fit
+    from whytree.judging import cross_validate as cross_validate
+    from whytree.judging import stability as stability
     from whytree.learn.measures import entropy as entropy
     from whytree.learn.measures import gain_ratio as gain_ratio
     from whytree.learn.measures import gini as gini

@@ -1,6 +1,7 @@
 """A progress bar for work that turns out to be long. It shows only on a terminal."""
 
 import sys
+import threading
 import time
 from typing import TYPE_CHECKING, Self
 
@@ -11,24 +12,30 @@ QUIET_SECONDS = 1.0
 
 
 class Progress:
-    """Call `update` with the share of the work that is done."""
+    """Call `update` with the share of the work that is done. Only the outermost bar shows."""
+
+    _outermost = threading.Lock()
 
     def __init__(self, title: str) -> None:
         self._title = title
         self._started = time.monotonic()
         self._bar: rich.progress.Progress | None = None
+        self._is_outermost = False
 
     def __enter__(self) -> Self:
+        self._is_outermost = self._outermost.acquire(blocking=False)
         return self
 
     def __exit__(self, *_: object) -> None:
+        if self._is_outermost:
+            self._outermost.release()
         if self._bar is not None:
             self._bar.stop()
 
     def update(self, share: float) -> None:
         if self._bar is None:
             is_long = time.monotonic() - self._started > QUIET_SECONDS
-            if not (is_long and sys.stderr is not None and sys.stderr.isatty()):
+            if not (is_long and self._is_outermost and is_terminal()):
                 return
             from rich import console, progress
 
@@ -38,3 +45,7 @@ class Progress:
             self._bar.add_task(self._title, total=1)
             self._bar.start()
         self._bar.update(self._bar.task_ids[0], completed=share)
+
+
+def is_terminal() -> bool:
+    return sys.stderr is not None and sys.stderr.isatty()

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from whytree.explain.explanation import Explanation
     from whytree.explain.pruning_table import PruningTable
     from whytree.explain.rules import Rules
+    from whytree.explain.scorecards import Scorecard
     from whytree.explain.steps import Steps
 
 
@@ -207,6 +208,13 @@ class Tree:
         return self.plot()._repr_svg_()
 
     # Judging
+
+    def evaluate(self, data: Any, target: Any = None, *, sample_weight: Any = None) -> Scorecard:
+        """Score the tree on a table that has its target column, or against the values `target`."""
+        from whytree.explain.scorecards import scorecard_on
+
+        table, threads = self._encoder.table(data), thread_count(self._n_jobs)
+        return scorecard_on(self._model, table, target, sample_weight, threads)
 
     def pruning_table(self) -> PruningTable:
         """The trees that pruning passes through, with their training and cross-validated errors."""

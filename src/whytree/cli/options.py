@@ -18,6 +18,10 @@ Target = Annotated[
     str | None, typer.Option(metavar="COLUMN", help="The column to predict; by default the last.")
 ]
 
+ModelOutput = Annotated[
+    Path | None, typer.Option("--output", "-o", metavar="MODEL", help="Save the tree as JSON.")
+]
+
 _TYPES: dict[str, type] = {"whole": int, "number": float, "flag": bool}
 _METAVARS = {"list": "A,B", "pairs": "NAME=N,...", "matrix": "0,1;5,0"}
 

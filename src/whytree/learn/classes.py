@@ -1,12 +1,12 @@
 """Class weights and costs, from the user's words to arrays in class order."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from whytree.arrays import Array
-from whytree.data.schema import Column, in_words
+from whytree.data.schema import Column, Value, in_words
 from whytree.data.sources import plain
 from whytree.errors import WhytreeError, suggestion
 
@@ -34,6 +34,16 @@ def class_weights_of(given: Any, target: Column, totals: Array) -> Array | None:
     for label, weight in given.items():
         weights[_class_number(target, label, "class_weight")] = weight
     return keeping_total(weights, totals)
+
+
+def class_weights_by_label(given: Any, target: Column, present: Sequence[Value]) -> Any:
+    """The setting without the classes that are not `present`."""
+    if not isinstance(given, Mapping):
+        return given
+    labels = {
+        target.categories[_class_number(target, k, "class_weight")]: v for k, v in given.items()
+    }
+    return {label: weight for label, weight in labels.items() if label in present}
 
 
 def costs_of(given: Any, target: Column) -> Array | None:

@@ -91,7 +91,10 @@ def pays_by_rpart(nodes: Nodes, risks: Array, price: float, is_forced: Array) ->
     for level in reversed(nodes.levels):
         splits = np.flatnonzero(~nodes.is_leaf[level]) + level.start
         first = nodes.links["first_child"][splits]
-        below, count = remaining[first] + remaining[first + 1], n_splits[first] + n_splits[first + 1] + 1
+        below, count = (
+            remaining[first] + remaining[first + 1],
+            n_splits[first] + n_splits[first + 1] + 1,
+        )
         second_is_weaker = prices[first + 1] <= prices[first]
         for child in (first + second_is_weaker, first + ~second_is_weaker):
             is_weaker = pays((risks[splits] - below) / count, prices[child])

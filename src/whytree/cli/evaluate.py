@@ -1,0 +1,36 @@
+"""`whytree evaluate`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import whytree
+from whytree.cli.options import Target, settings_from, with_settings
+from whytree.cli.reading import read, with_reading
+from whytree.errors import WhytreeError
+
+
+@with_settings
+@with_reading
+def evaluate(
+    files: Annotated[list[Path], typer.Argument(metavar="[MODEL] DATA", show_default=False)],
+    target: Target = None,
+    **flags: Any,
+) -> None:
+    """Score a saved tree on a table. With only a table, cross-validate a fit with these settings.
+
+    Example: whytree evaluate penguins.csv --algorithm c45
+    """
+    settings = settings_from(flags)
+    if len(files) == 1:
+        print(whytree.cross_validate(read(files[0], flags), target, **settings))
+        return
+    if len(files) > 2:
+        raise WhytreeError("Give a saved tree and a table, or only a table.")
+    sample_weight = settings.pop("sample_weight", None)
+    if settings:
+        flag = next(iter(settings)).replace("_", "-")
+        raise WhytreeError(f"--{flag} is for fitting, and does not apply to a saved tree.")
+    tree = whytree.load(files[0])
+    print(tree.evaluate(read(files[1], flags), target, sample_weight=sample_weight))

@@ -1,0 +1,115 @@
+"""How far to trust a way of fitting: its score on unseen rows, and its stability."""
+
+import contextlib
+import numbers
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from whytree.data.sources import to_table
+from whytree.errors import WhytreeError, WhytreeWarning, warn
+from whytree.explain.scorecards import Scorecard, scorecard
+from whytree.explain.stability import Stability, stability_of
+from whytree.explain.wording import counted
+from whytree.learn.classes import costs_of
+from whytree.learn.evaluation import Recipe, recipe_for, scored_by_folds
+from whytree.learn.folds import Fold, generator, given_folds, held_out, random_folds
+from whytree.learn.learner import learn
+from whytree.learn.resampling import refits_of
+from whytree.learn.settings import check, parse_settings
+from whytree.model.model import Model
+
+DEFAULT_FOLDS = 5
+# From this many rows, a fifth of them held out once is enough for a steady score.
+ROWS_FOR_ONE_FOLD = 50_000
+
+
+def cross_validate(
+    data: Any,
+    target: Any = None,
+    *,
+    cv: Any = None,
+    names: Sequence[str] | None = None,
+    **settings: Any,
+) -> Scorecard:
+    """Score `whytree.fit` with these settings on rows that it never saw.
+
+    Each fold repeats the whole fit, the choice of size included. `cv` is a number of folds (5 by
+    default), a scikit-learn splitter, or (train, test) pairs. A splitter also chooses the sizes.
+    """
+    check("cv", DEFAULT_FOLDS if cv is None else cv)
+    checked = parse_settings(settings)
+    if hasattr(cv, "split") and checked.prune == "cv":
+        checked = replace(checked, cv=cv)
+    recipe = _recipe(recipe_for(to_table(data, names), target, checked))
+    return _scorecard(recipe, _folds(recipe, DEFAULT_FOLDS if cv is None else cv))
+
+
+def stability(
+    data: Any,
+    target: Any = None,
+    *,
+    n_resamples: int | None = None,
+    names: Sequence[str] | None = None,
+    **settings: Any,
+) -> Stability:
+    """Refit on bootstrap samples, and report how much of `whytree.fit`'s tree comes back.
+
+    `n_resamples` is 100 by default, and 20 from 50,000 rows.
+    """
+    if n_resamples is not None and not (
+        isinstance(n_resamples, numbers.Integral) and n_resamples > 0
+    ):
+        raise WhytreeError(f"n_resamples must be a whole number from 1, not {n_resamples!r}.")
+    recipe = _recipe(recipe_for(to_table(data, names), target, parse_settings(settings)))
+    return stability_by(recipe, learn(recipe.whole, recipe.settings), n_resamples)
+
+
+def stability_by(recipe: Recipe, model: Model, n_resamples: int | None = None) -> Stability:
+    """`model` is the recipe's own, fitted on all rows."""
+    count = n_resamples or (100 if recipe.whole.training.n_rows < ROWS_FOR_ONE_FOLD else 20)
+    with _quietly():
+        return stability_of(model, refits_of(recipe, model, count))
+
+
+def unseen_score(recipe: Recipe) -> Scorecard:
+    """The quickest honest score of a recipe."""
+    training = recipe.whole.training
+    if training.n_rows < ROWS_FOR_ONE_FOLD:
+        return _scorecard(recipe, _folds(recipe, DEFAULT_FOLDS))
+    rng = generator(recipe.settings.random_state)
+    return _scorecard(recipe, [held_out(training, 1 / DEFAULT_FOLDS, recipe.whole.groups, rng)])
+
+
+def _recipe(recipe: Recipe) -> Recipe:
+    for note in recipe.whole.training.left_out:
+        warn(note)
+    return recipe
+
+
+def _folds(recipe: Recipe, cv: Any) -> list[Fold]:
+    training, groups = recipe.whole.training, recipe.whole.groups
+    if isinstance(cv, numbers.Integral):
+        return random_folds(training, int(cv), groups, generator(recipe.settings.random_state))
+    return given_folds(training, cv, groups)
+
+
+def _scorecard(recipe: Recipe, folds: list[Fold]) -> Scorecard:
+    with _quietly():
+        rows, leaves = scored_by_folds(recipe, folds)
+    scored, target = counted(len(rows.actual), "row"), recipe.whole.training.target
+    if len(folds) == 1:
+        basis = f"Score on {scored} held out of a refit with the same settings:"
+    else:
+        sizes = f"{min(leaves):,} to {max(leaves):,}" if min(leaves) < max(leaves) else leaves[0]
+        basis = f"Score on unseen rows ({scored} in {len(folds)} folds; leaves per refit: {sizes}):"
+    return scorecard(rows, list(target.categories), costs_of(recipe.settings.costs, target), basis)
+
+
+@contextlib.contextmanager
+def _quietly() -> Iterator[None]:
+    """A category that one part of the table lacks is no news to the user."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", WhytreeWarning)
+        yield

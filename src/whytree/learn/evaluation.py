@@ -1,0 +1,180 @@
+"""Scoring a model on a table, and a way of fitting on rows that it never saw."""
+
+import numbers
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+
+from whytree.arrays import Array
+from whytree.data.encoding import Encoder, as_numbers
+from whytree.data.schema import Value
+from whytree.data.table import Coded, Raw, Table
+from whytree.data.training import column_or_values, weights_of
+from whytree.errors import WhytreeError, warn
+from whytree.learn.classes import class_weights_by_label, costs_of
+from whytree.learn.folds import Fold
+from whytree.learn.learner import Lesson, learn, lesson_from
+from whytree.learn.scores import Predictions
+from whytree.learn.settings import Settings
+from whytree.model.model import Model
+from whytree.model.routing import Router
+from whytree.progress import Progress
+from whytree.threads import thread_count
+
+
+def _encoder(model: Model) -> Encoder:
+    return Encoder(model.columns, model.nodes.used_columns, model.source_names, model.target)
+
+
+def values_for(model: Model, table: Table, threads: int) -> Array:
+    """[row, class] probabilities; for regression, one column of predictions."""
+    return Router(model.nodes).values(_encoder(model).cells(table, threads), threads)
+
+
+def _predictions(
+    model: Model, values: Array, actual: Array, weights: Array | None, classes: Sequence[Value]
+) -> Predictions:
+    """`classes` are those that `actual` numbers. They include the model's."""
+    count = len(actual)
+    weights = np.ones(count) if weights is None else weights
+    if model.is_regression:
+        baseline = np.full(count, model.nodes.values[0, 0])
+        return Predictions(actual, values[:, 0], baseline, weights, np.empty((count, 0)))
+    numbering = {label: number for number, label in enumerate(classes)}
+    own = np.array([numbering[label] for label in model.classes])
+    probabilities = np.zeros((count, len(classes)))
+    probabilities[:, own] = values
+    commonest = np.full(count, own[model.nodes.counts[0].argmax()])
+    return Predictions(
+        actual.astype(np.intp), own[model.decide(values)], commonest, weights, probabilities
+    )
+
+
+def _class_numbers(model: Model, raw: Raw) -> tuple[Array, list[Value]]:
+    """Each row's class number or NaN, and the model's classes followed by any new ones."""
+    if not isinstance(raw, Coded):
+        distinct, codes = np.unique(raw, return_inverse=True)
+        raw = Coded(np.where(raw == raw, codes, -1), distinct.tolist())
+    classes, numbers = list(model.classes), [np.nan] * len(raw.values)
+    for code in np.unique(raw.codes[raw.codes >= 0]).tolist():
+        label = raw.values[code]
+        label = label if isinstance(label, str | int | float) else str(label)
+        known = model.target.code_of(label)
+        numbers[code] = len(classes) if known is None else known
+        classes += [label] * (known is None)
+    if len(classes) > 2 * len(model.classes) + 100:
+        raise WhytreeError(f"Most values of {model.target.name!r} are not classes of this tree.")
+    return raw.mapped(numbers, np.nan, np.float64), classes
+
+
+def scored_on(
+    model: Model, table: Table, target: Any, sample_weight: Any, threads: int
+) -> tuple[Predictions, list[Value]]:
+    """The model's predictions beside the table's targets, and the classes that they number."""
+    if table.n_rows == 0:
+        raise WhytreeError("The data has no rows.")
+    raw = (
+        _encoder(model).actual(table)
+        if target is None
+        else column_or_values(table, target, "target")[1]
+    )
+    if model.is_regression:
+        actual, classes = as_numbers(raw, model.target.name).astype(np.float64), list[Value]()
+    else:
+        actual, classes = _class_numbers(model, raw)
+    is_known = np.isfinite(actual)
+    if not is_known.all():
+        warn(f"Rows left out for lack of a value in {model.target.name!r}: {(~is_known).sum():,}.")
+    weights = weights_of(table, sample_weight)[1]
+    rows = np.flatnonzero(is_known if weights is None else is_known & (weights > 0))
+    if not len(rows):
+        raise WhytreeError(
+            f"No row has a value in {model.target.name!r} to score the tree against."
+        )
+    values = values_for(model, table, threads)[rows]
+    kept = None if weights is None else weights[rows]
+    return _predictions(model, values, actual[rows], kept, classes), classes
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A table and a way of fitting it, which can be repeated on some of its rows.
+
+    Each repeat starts from the user's cells, so the other rows have no say even in the schema.
+    """
+
+    table: Table
+    target: Any
+    settings: Settings
+    whole: Lesson
+
+    @property
+    def threads(self) -> int:
+        return thread_count(self.settings.n_jobs)
+
+    def part(self, rows: Array) -> Table:
+        """These training rows, as the user gave them."""
+        source_rows = self.whole.training.source_rows
+        return self.table.take(rows if source_rows is None else source_rows[rows])
+
+    def refit(self, rows: Array, repeats: Array | None = None) -> Model:
+        """Fit on these training rows, each repeated so many times."""
+        training, settings = self.whole.training, self.settings
+        is_regression, target = training.target.kind != "category", self.target
+        if target is not None and not isinstance(target, str | numbers.Integral):
+            own = training.targets[rows]
+            target = (
+                own
+                if is_regression
+                else Coded(own.astype(np.intp), list(training.target.categories))
+            )
+        weights = None if training.weights is None else training.weights[rows]
+        if repeats is not None:
+            weights = repeats if weights is None else repeats * weights
+        tested = {column.name for column in training.columns} | {training.target.name}
+        changes: dict[str, Any] = {
+            "task": "regression" if is_regression else "classification",
+            "sample_weight": weights,
+            "groups": None if self.whole.groups is None else self.whole.groups[rows],
+            "ignore": [name for name in self.table.names if name not in tested],
+            "runners_up": 0,
+        }
+        # Explicit folds number the rows of the whole table.
+        if not (isinstance(settings.cv, numbers.Integral) or hasattr(settings.cv, "split")):
+            changes["cv"] = None
+        lesson = lesson_from(self.part(rows), target, replace(settings, **changes))
+        if not is_regression:
+            changes |= self._for_classes(lesson.training.target.categories)
+        return learn(lesson, replace(settings, **changes))
+
+    def _for_classes(self, present: Sequence[Value]) -> dict[str, Any]:
+        """The class weights and costs, less those of any classes that a part lacks."""
+        settings, target = self.settings, self.whole.training.target
+        kept = [target.categories.index(label) for label in present]
+        costs = costs_of(settings.costs, target)
+        return {
+            "class_weight": class_weights_by_label(settings.class_weight, target, present),
+            "costs": None if costs is None or len(present) < 2 else costs[np.ix_(kept, kept)],
+        }
+
+
+def recipe_for(table: Table, target: Any, settings: Settings) -> Recipe:
+    return Recipe(table, target, settings, lesson_from(table, target, settings))
+
+
+def scored_by_folds(recipe: Recipe, folds: Sequence[Fold]) -> tuple[Predictions, list[int]]:
+    """Each fold's rows as predicted by a tree fitted without them, and those trees' leaves."""
+    training, parts, leaves = recipe.whole.training, [], []
+    with Progress("Cross-validating") as progress:
+        for train, test in folds:
+            model = recipe.refit(train)
+            values = values_for(model, recipe.part(test), recipe.threads)
+            weights = None if training.weights is None else training.weights[test]
+            classes = training.target.categories
+            parts.append(_predictions(model, values, training.targets[test], weights, classes))
+            leaves.append(int(model.nodes.is_leaf.sum()))
+            progress.update(len(parts) / len(folds))
+    joined = (np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(Predictions))
+    return Predictions(*joined), leaves

@@ -1,0 +1,100 @@
+"""How good some predictions are, beside always giving the training rows' commonest answer."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from whytree.arrays import Array
+from whytree.data.schema import Value
+
+# Log loss is unbounded, so a probability of zero counts as this.
+LEAST_PROBABILITY = 1e-15
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """Scored rows. For classification, `actual`, `predicted` and `baseline` are class numbers."""
+
+    actual: Array
+    predicted: Array
+    baseline: Array
+    weights: Array
+    probabilities: Array  # [row, class]; no columns for regression
+
+
+@dataclass(frozen=True)
+class ClassScores:
+    """A ratio whose denominator is zero is NaN."""
+
+    classes: list[Value]
+    accuracy: float
+    baseline_accuracy: float
+    confusion: Array  # [actual, predicted]
+    precision: dict[Value, float]
+    recall: dict[Value, float]
+    auc: float  # with more than two classes, the mean of each against the rest
+    log_loss: float
+    mean_cost: float | None
+
+
+@dataclass(frozen=True)
+class RegressionScores:
+    rmse: float
+    mae: float
+    r2: float
+    baseline_rmse: float
+
+
+def _area_under_curve(is_positive: Array, scores: Array, weights: Array) -> float:
+    """The chance that a positive row scores above a negative one. A tie counts half."""
+    ranks = np.unique(scores, return_inverse=True)[1]
+    positives, negatives = (
+        np.bincount(ranks, weights * kind) for kind in (is_positive, ~is_positive)
+    )
+    pairs = positives.sum() * negatives.sum()
+    return float(positives @ (np.cumsum(negatives) - negatives / 2) / pairs) if pairs else math.nan
+
+
+def class_scores(rows: Predictions, classes: list[Value], costs: Array | None) -> ClassScores:
+    count, weights = len(classes), rows.weights
+    confusion = np.bincount(rows.actual * count + rows.predicted, weights, count**2).reshape(
+        count, count
+    )
+    with np.errstate(invalid="ignore"):
+        precision, recall = (confusion.diagonal() / confusion.sum(axis=axis) for axis in (0, 1))
+    areas = [
+        _area_under_curve(rows.actual == k, rows.probabilities[:, k], weights)
+        for k in ([1] if count == 2 else np.flatnonzero(confusion.sum(axis=1)))
+    ]
+    given_to_actual = rows.probabilities[np.arange(len(weights)), rows.actual]
+    surprise = -np.log(np.maximum(given_to_actual, LEAST_PROBABILITY))
+    has_costs = costs is not None and costs.shape == confusion.shape
+    return ClassScores(
+        classes=classes,
+        accuracy=float(confusion.trace() / confusion.sum()),
+        baseline_accuracy=float(np.average(rows.actual == rows.baseline, weights=weights)),
+        confusion=confusion,
+        precision=dict(zip(classes, precision.tolist(), strict=True)),
+        recall=dict(zip(classes, recall.tolist(), strict=True)),
+        auc=float(np.mean(areas)),
+        log_loss=float(np.average(surprise, weights=weights)),
+        mean_cost=float((confusion * costs).sum() / confusion.sum()) if has_costs else None,
+    )
+
+
+def regression_scores(rows: Predictions) -> RegressionScores:
+    # Scaling by a power of two is exact, and keeps the squares finite.
+    scale = 2.0 ** (math.frexp(max(np.abs(rows.actual).max(), np.abs(rows.predicted).max()))[1] - 1)
+    actual = rows.actual / scale
+
+    def mean(values: Array) -> float:
+        return float(np.average(values, weights=rows.weights))
+
+    errors, variance = actual - rows.predicted / scale, mean((actual - mean(actual)) ** 2)
+    return RegressionScores(
+        rmse=math.sqrt(mean(errors**2)) * scale,
+        mae=mean(np.abs(errors)) * scale,
+        r2=1 - mean(errors**2) / variance if variance else math.nan,
+        baseline_rmse=math.sqrt(mean((actual - rows.baseline / scale) ** 2)) * scale,
+    )

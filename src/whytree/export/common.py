@@ -1,0 +1,63 @@
+"""What the exports share."""
+
+import datetime as dt
+import math
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from whytree.data.schema import EPOCH, Column
+from whytree.errors import WhytreeError
+from whytree.model.model import Model
+from whytree.model.splits import Condition, Split
+
+_DAY = 86_400_000_000
+_FIRST, _LAST = (
+    (moment - EPOCH) // dt.timedelta(microseconds=1)
+    for moment in (dt.datetime.min, dt.datetime.max)
+)
+
+
+@contextmanager
+def needing(library: str, purpose: str) -> Iterator[None]:
+    """Wraps the import of an extra."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        if (error.name or "").partition(".")[0] != library:
+            raise
+        raise WhytreeError(f"{purpose} needs {library}. Run: pip install {library}") from None
+
+
+def tested_columns(model: Model) -> list[Column]:
+    return [model.columns[position] for position in model.nodes.used_columns]
+
+
+def cases(split: Split) -> list[tuple[Condition, int]]:
+    """Conditions to try in turn, each with its child. A row that meets none takes the fallback."""
+    last = split.tests[-1]
+    return [
+        (condition, child)
+        for test in split.tests
+        for child, condition in enumerate(test.conditions)
+        if condition.operator != "never" and not (test is last and child == split.fallback)
+    ]
+
+
+def last_moment(condition: Condition) -> dt.datetime:
+    """The last microsecond that is within the threshold of a date or datetime."""
+    last = math.floor(condition.threshold)
+    if condition.column.kind == "date":
+        last = (last + 1) * _DAY - 1
+    else:
+        # Centuries from 1970, several microseconds round to one double.
+        while float(last + 1) <= condition.threshold:
+            last += 1
+    return EPOCH + dt.timedelta(microseconds=min(max(last, _FIRST), _LAST))
+
+
+def unused_name(name: str, taken: Iterable[str]) -> str:
+    """`name`, with as many underscores as set it apart in any letter case."""
+    folded = {other.casefold() for other in taken}
+    while name.casefold() in folded:
+        name += "_"
+    return name

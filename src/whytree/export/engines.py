@@ -1,0 +1,163 @@
+"""How SQL engines differ, where that could change a prediction.
+
+Each text is a template, with `{0}` for a column or a literal.
+"""
+
+import math
+from dataclasses import dataclass
+
+from whytree.errors import WhytreeError, suggestion
+
+_NUMERAL = "'^ *[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9][0-9]?)? *$'"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Engine:
+    title: str
+    # A column as text that is compared exactly, whatever its collation.
+    text: str
+    lower_text: str
+    # A column of any type as a double, or NULL if it does not spell one.
+    spelt_number: str
+    # A column as a microsecond in UTC, and a literal to compare that with.
+    moment: str
+    moment_literal: str
+    # Without this, 2.45 is a decimal, which an engine may round to the type of a float32 column.
+    # None asks for an exponent, which makes a literal a double in standard SQL.
+    double: str | None = None
+    # True of a number that is not missing. It also guards the comparisons named in `guarded`.
+    is_known: str
+    guarded: tuple[str, ...] = (">",)  # most engines put NaN above every number
+    coerces_text: bool = False  # compares text with a number by rules of its own, with no error
+    pads_text: bool = False
+    ignores_case_of_names: bool = True
+    greatest: str = "GREATEST({0})"
+    # Ends a subquery so that its columns are computed once, not pasted in wherever they are used.
+    fence: str = ""
+    correlates: bool = False  # a subquery in a nested FROM can read the outer row, and cheaply
+    without_columns: str | None = None  # how `*` leaves columns out
+    most_cases: float = math.inf  # CASE within CASE
+    most_height: float = 250  # operators within operators
+    most_open: float = math.inf  # symbols on the parser's stack
+    most_bytes: float = math.inf
+
+
+ENGINES = {
+    "sqlite": Engine(
+        title="SQLite",
+        text="CAST({0} AS TEXT) COLLATE BINARY",
+        lower_text="LOWER({0})",
+        spelt_number="CASE WHEN {0} <= CAST(9e999 AS REAL) THEN CAST({0} AS REAL) END",
+        # Its date functions round to milliseconds, so the fraction goes around them.
+        moment="DATETIME(SUBSTR({0}, 1, 19) || LTRIM(SUBSTR({0}, 20), '.0123456789'))"
+        " || SUBSTR(PRINTF('%.6f', CAST('0' || SUBSTR({0}, 20, 7) AS REAL)), 2)",
+        moment_literal="'{0}'",
+        double="{0}",
+        # Text that is not a number sorts above every number.
+        is_known="{0} <= CAST(9e999 AS REAL)",
+        coerces_text=True,
+        greatest="MAX({0})",
+        fence="LIMIT -1 OFFSET 0",
+        correlates=True,
+        most_height=900,
+        most_open=60,  # of 100 before version 3.46; the query and a condition need the rest
+        most_bytes=1_000_000_000,
+    ),
+    "duckdb": Engine(
+        title="DuckDB",
+        text="CAST({0} AS TEXT) COLLATE C",
+        lower_text="LOWER(CAST({0} AS TEXT))",
+        spelt_number="TRY_CAST({0} AS DOUBLE)",
+        moment="EPOCH_US({0})",
+        moment_literal="EPOCH_US(TIMESTAMP '{0}')",
+        is_known="NOT ISNAN({0})",
+        without_columns="EXCLUDE",
+    ),
+    "postgres": Engine(
+        title="PostgreSQL",
+        text='{0}::text COLLATE "C"',
+        lower_text="LOWER({0}::text)",
+        spelt_number=f'CASE WHEN {{0}}::text COLLATE "C" ~ {_NUMERAL} THEN {{0}}::text::float8 END',
+        moment="EXTRACT(EPOCH FROM {0})",
+        moment_literal="EXTRACT(EPOCH FROM TIMESTAMP '{0}')",
+        double="{0}::float8",
+        is_known="{0} <> 'NaN'::float8",
+        ignores_case_of_names=False,
+        fence="OFFSET 0",
+        correlates=True,
+        most_height=900,
+    ),
+    "mysql": Engine(
+        title="MySQL",
+        text="CAST(CONVERT({0} USING utf8mb4) AS BINARY)",
+        lower_text="CAST(LOWER({0}) AS BINARY)",
+        spelt_number=f"CASE WHEN {{0}} REGEXP {_NUMERAL} THEN {{0}} + 0e0 END",
+        moment="CAST({0} AS DATETIME(6))",
+        moment_literal="TIMESTAMP '{0}'",
+        is_known="LENGTH({0}) > 0",
+        coerces_text=True,
+        fence="LIMIT 18446744073709551615",
+        most_bytes=16 * 2**20 - 1024,
+    ),
+    "spark": Engine(
+        title="Spark",
+        text="CAST({0} AS STRING)",
+        lower_text="LOWER(CAST({0} AS STRING))",
+        spelt_number="TRY_CAST({0} AS DOUBLE)",
+        moment="CAST({0} AS TIMESTAMP)",
+        moment_literal="TIMESTAMP '{0}'",
+        is_known="NOT ISNAN(NVL({0}, DOUBLE('NaN')))",
+        coerces_text=True,
+        most_height=100,
+    ),
+    "bigquery": Engine(
+        title="BigQuery",
+        text="COLLATE(CAST({0} AS STRING), '')",
+        lower_text="LOWER(CAST({0} AS STRING))",
+        spelt_number="SAFE_CAST(CAST({0} AS STRING) AS FLOAT64)",
+        moment="CAST({0} AS TIMESTAMP)",
+        moment_literal="TIMESTAMP '{0}'",
+        double="CAST({0} AS FLOAT64)",
+        is_known="NOT IS_NAN({0})",
+        guarded=(),
+        without_columns="EXCEPT",
+        most_bytes=1_024_000,
+    ),
+    "snowflake": Engine(
+        title="Snowflake",
+        text="COLLATE({0}::VARCHAR, 'utf8')",
+        lower_text="LOWER({0}::VARCHAR)",
+        spelt_number="TRY_TO_DOUBLE({0}::VARCHAR)",
+        moment="DATE_PART(EPOCH_MICROSECOND, {0})",
+        moment_literal="DATE_PART(EPOCH_MICROSECOND, '{0}'::TIMESTAMP_NTZ)",
+        double="'{0}'::DOUBLE",
+        is_known="{0}::DOUBLE <> 'NaN'::DOUBLE",
+        ignores_case_of_names=False,
+        without_columns="EXCLUDE",
+        most_bytes=1_000_000,
+    ),
+    "tsql": Engine(
+        title="SQL Server",
+        text="CAST({0} AS NVARCHAR(MAX)) COLLATE Latin1_General_BIN2",
+        lower_text="LOWER({0})",
+        spelt_number="CASE WHEN LEN({0}) > 0 THEN TRY_CAST({0} AS FLOAT) END",
+        moment="CAST({0} AS DATETIMEOFFSET)",
+        moment_literal="'{0} +00:00'",
+        is_known="LEN({0}) > 0",
+        coerces_text=True,
+        pads_text=True,
+        correlates=True,
+        most_cases=10,
+        most_bytes=65_536 * 4096 // 2,
+    ),
+}
+_OTHER_NAMES = {"postgresql": "postgres", "mariadb": "mysql", "sqlserver": "tsql", "mssql": "tsql"}
+
+
+def dialect_named(name: str) -> str:
+    """The name that both ENGINES and SQLGlot know."""
+    folded = str(name).lower().replace(" ", "")
+    dialect = _OTHER_NAMES.get(folded, folded)
+    if dialect not in ENGINES:
+        raise WhytreeError(f"There is no SQL dialect {name!r}. {suggestion(name, ENGINES)}")
+    return dialect

@@ -1,0 +1,144 @@
+"""The fixed parts of an exported Python module. They mirror `encode_value` and `Model.decide`."""
+
+BASICS = '''\
+class Leaf(NamedTuple):
+    number: int
+    prediction: object
+
+
+class _Missing:
+    """A missing or unseen value. It meets no condition."""
+
+    def __le__(self, other):
+        return False
+
+    def __gt__(self, other):
+        return False
+
+
+MISSING = _Missing()
+
+
+def _is_missing(value):
+    try:
+        # NaN and NaT differ from themselves, and pandas' NA cannot say.
+        return value is None or bool(operator.ne(value, value) or value == "")
+    except TypeError:
+        return True
+'''
+
+READERS = {
+    "number": """\
+def _number(value):
+    number = float(value)
+    return MISSING if _is_missing(number) else number
+""",
+    "category": '''\
+def _meaning(value):
+    if not isinstance(value, str):
+        return value
+    if value.lower() in ("true", "false"):
+        return value.lower() == "true"
+    for number_type in (int, float):
+        try:
+            return number_type(value)
+        except ValueError:
+            continue
+    return value
+
+
+def _category(*categories):
+    """A reader that finds a category however it is spelt: 1, 1.0 or "1"."""
+    known = {_meaning(category): category for category in reversed(categories)}
+    known.update((category, category) for category in categories)
+
+    def read(value):
+        value = value.item() if hasattr(value, "item") else value
+        value = value if isinstance(value, str | int | float) else str(value)
+        return known[value] if value in known else known.get(_meaning(value), MISSING)
+
+    return read
+''',
+    "datetime": '''\
+def _datetime(value):
+    """ISO text in UTC, which sorts as time does."""
+    moment = dt.datetime.fromisoformat(str(value))
+    if moment.tzinfo is not None:
+        moment = moment.astimezone(dt.UTC).replace(tzinfo=None)
+    return moment.isoformat(" ", "microseconds")
+''',
+    "date": """\
+def _date(value):
+    return _datetime(value)[:10]
+""",
+}
+
+WALK = '''\
+def _cell(row, name, read):
+    keys = [name]
+    if name not in row:
+        keys = [key for key in row if str(key).casefold() == name.casefold()]
+    if len(keys) != 1:
+        raise ValueError(f"The tree tests column {name!r}, which the row lacks.")
+    value = row[keys[0]]
+    try:
+        return MISSING if _is_missing(value) else read(value)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ValueError(f"Column {name!r} cannot hold {value!r}.") from error
+
+
+def leaves(row):
+    """The leaves that a row reaches, each with its share of the row."""
+    cells = {name: _cell(row, name, read) for name, read in COLUMNS.items()}
+    reached, waiting = [], [(node_0, 1.0)]
+    while waiting:
+        step, share = waiting.pop()
+        while callable(step):
+            step = step(cells)
+        if isinstance(step, Leaf):
+            reached.append((step, share))
+        else:
+            waiting += [(branch, share * part) for branch, part in step]
+    return reached
+'''
+
+REGRESSION = '''\
+def predict(row):
+    """The number for a row, which is a dict by column name."""
+    return sum(share * leaf.prediction for leaf, share in leaves(row))
+'''
+
+PROBABILITIES = '''\
+def predict_proba(row):
+    """A dict of each class's probability."""
+    totals = dict.fromkeys(CLASSES, 0.0)
+    for leaf, share in leaves(row):
+        for label, probability in zip(CLASSES, PROBABILITIES[leaf.number], strict=True):
+            totals[label] += share * probability
+    return totals
+'''
+
+CLASS_OF_LEAF = '''\
+def predict(row):
+    """The class for a row, which is a dict by column name."""
+    [(leaf, _)] = leaves(row)
+    return leaf.prediction
+'''
+
+CLASS_OF_MIXTURE = '''\
+def predict(row):
+    """The class for a row, which is a dict by column name. The first wins a tie."""
+    scores = {scores}
+    least = max(scores.values()) - {tie}
+    return next(label for label, score in scores.items() if score >= least)
+'''
+
+PAYOFFS = '''\
+def _payoffs(row):
+    """The expected cost of predicting each class, negated and scaled."""
+    totals = dict.fromkeys(CLASSES, 0.0)
+    for probability, payoffs in zip(predict_proba(row).values(), PAYOFFS, strict=True):
+        for label, payoff in zip(CLASSES, payoffs, strict=True):
+            totals[label] += probability * payoff
+    return totals
+'''

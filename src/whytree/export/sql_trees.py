@@ -1,0 +1,183 @@
+"""A whole tree as one SQL expression: a CASE, or a weighted sum if rows can be divided."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+from whytree.export.sql_terms import Terms
+from whytree.model.splits import Condition, Node, Split
+
+# A longer sum is cut into this many groups, or each term would list every other's categories.
+MOST_TERMS = 4
+# A subtree with this many terms is worth a CASE that skips it for the rows that go elsewhere.
+WORTH_SKIPPING = 32
+
+# Lines of SQL. An inner list is indented, and an inner tuple is not.
+Lines: TypeAlias = Sequence["str | Lines"]
+
+
+@dataclass(frozen=True)
+class Block:
+    """An expression, with the measures that engines limit."""
+
+    lines: Lines
+    cases: int = 0
+    height: int = 0
+    open: int = 0
+    size: int = 1
+
+
+def flattened(lines: Lines) -> Iterator[str]:
+    stack = [(iter(lines), "")]
+    while stack:
+        entries, indent = stack[-1]
+        entry = next(entries, None)
+        if entry is None:
+            stack.pop()
+        elif isinstance(entry, str):
+            yield indent + entry
+        else:
+            stack.append((iter(entry), indent + "  " * isinstance(entry, list)))
+
+
+def _merged(conditions: Sequence[Condition]) -> Condition:
+    """One condition for several branches of a test."""
+    possible = [condition for condition in conditions if condition.operator != "never"]
+    if len(possible) < 2:
+        return (possible or conditions)[0]
+    if possible[0].operator != "in":
+        return Condition(possible[0].column, "known")
+    return replace(possible[0], values=tuple(v for each in possible for v in each.values))
+
+
+def _choice(terms: Terms, split: Split, results: Sequence[str], otherwise: str) -> str:
+    """A CASE on one line, with a result for each child and one for a row that no test answers."""
+    whens = []
+    for test in split.tests:
+        by_result: dict[str, list[Condition]] = {}
+        for condition, result in zip(test.conditions, results, strict=True):
+            is_implied = test is split.tests[-1] and result == otherwise
+            if condition.operator != "never" and not is_implied:
+                by_result.setdefault(result, []).append(condition)
+        whens += [f"WHEN {terms.condition(_merged(c))} THEN {r}" for r, c in by_result.items()]
+    return f"CASE {' '.join(whens)} ELSE {otherwise} END" if whens else otherwise
+
+
+def case_of(terms: Terms, nodes: Sequence[Node], result: Callable[[Node], str]) -> Block:
+    """The result of the node where a row stops: a leaf, or a split that divides it.
+
+    `nodes` has children before their parents.
+    """
+    done: dict[int, Block | str] = {}
+    for node in nodes:
+        if node.split is None:
+            done[node.id] = result(node)
+            continue
+        branches = [done.pop(child.id) for child in node.children]
+        if node.split.fallback is None:
+            branches.append(result(node))
+        done[node.id] = _whens(terms, node.split, branches)
+    whole = done[0]
+    if isinstance(whole, str):
+        return Block((whole,))
+    cases = whole.cases + 1
+    return Block(("CASE", [whole.lines], "END"), cases, height=cases, open=6 * cases)
+
+
+def _whens(terms: Terms, split: Split, branches: list[Block | str]) -> Block | str:
+    """The inside of a CASE. One branch comes last and continues it, where the others nest.
+
+    That is the fallback, which needs no condition, until nesting gets deep. Then it is the deepest
+    branch, so that nesting grows only as the logarithm of the number of leaves.
+    """
+    fallback = len(branches) - 1 if split.fallback is None else split.fallback
+    depths = [0 if isinstance(branch, str) else branch.cases + 1 for branch in branches]
+    comfortable = 0 if terms.engine.most_cases <= 10 else 4
+    last = (
+        depths.index(max(depths)) if max(depths) > max(depths[fallback], comfortable) else fallback
+    )
+    lines: list[str | Lines] = []
+    cases = depths[last] - 1
+    for place, branch in enumerate(branches):
+        if place == last:
+            continue
+        if place == fallback or len(split.tests) > 1:
+            marks = [str(int(child == place)) for child in range(len(split.shares))]
+            condition = f"{_choice(terms, split, marks, str(int(place == fallback)))} = 1"
+            cases = max(cases, 1)
+        elif split.tests[0].conditions[place].operator == "never":
+            continue
+        else:
+            condition = terms.condition(split.tests[0].conditions[place])
+        cases = max(cases, depths[place])
+        if isinstance(branch, str):
+            lines.append(f"WHEN {condition} THEN {branch}")
+        else:
+            lines += [f"WHEN {condition} THEN CASE", [branch.lines], "END"]
+    ending = branches[last]
+    if not lines:
+        return ending
+    return Block((*lines, f"ELSE {ending}" if isinstance(ending, str) else ending.lines), cases)
+
+
+def sum_of(terms: Terms, nodes: Sequence[Node], values: Sequence[float]) -> Block:
+    """The leaves' values, each weighted by the share of the row that reaches it.
+
+    Every subtree is written once. `nodes` has children before their parents.
+    """
+    done: dict[int, Block | float] = {}
+    for node in nodes:
+        parts = [done.pop(child.id) for child in node.children]
+        done[node.id] = values[node.id] if node.split is None else _sum(terms, node.split, parts)
+    whole = done[0]
+    return whole if isinstance(whole, Block) else Block((terms.double(whole),))
+
+
+def _sum(terms: Terms, split: Split, parts: list[Block | float]) -> Block | float:
+    subtrees = [(place, part) for place, part in enumerate(parts) if isinstance(part, Block)]
+    if not subtrees and len(set(parts)) == 1:
+        return parts[0]
+    if len(subtrees) > MOST_TERMS:
+        return _grouped_sum(terms, split, parts)
+    shares = _shares(split)
+    lines: list[str | Lines] = []
+    cases, height, opened = 1, 1, 0
+    # With the largest first, a long path costs a parser only one open bracket for each level.
+    for place, part in sorted(subtrees, key=lambda pair: -pair[1].size):
+        marks = [str(int(child == place)) for child in range(len(parts))]
+        weight = _choice(terms, split, marks, terms.double(shares[place]))
+        start, end, needs = "+ (" if lines else "(", f") * {weight}", 3 if lines else 1
+        is_skipped = bool(lines) and part.size >= WORTH_SKIPPING
+        if is_skipped:
+            start, end, needs = f"+ CASE WHEN {weight} > 0 THEN (", f"{end} ELSE 0 END", 8
+        lines += [start, [part.lines], end]
+        cases, opened = max(cases, part.cases + is_skipped), max(opened, part.open + needs)
+        height = max(height, part.height + 1 + is_skipped) + 1
+    constants = [0.0 if isinstance(part, Block) else part for part in parts]
+    if any(constants):
+        mixed = sum(share * value for share, value in zip(shares, constants, strict=True))
+        choice = _choice(terms, split, list(map(terms.double, constants)), terms.double(mixed))
+        lines.append(f"+ {choice}" if lines else choice)
+    return Block(tuple(lines), cases, height, opened, 1 + sum(part.size for _, part in subtrees))
+
+
+def _shares(split: Split) -> Sequence[float]:
+    """Where a row that no test answers goes."""
+    if split.fallback is None:
+        return split.shares
+    return [float(child == split.fallback) for child in range(len(split.shares))]
+
+
+def _grouped_sum(terms: Terms, split: Split, parts: list[Block | float]) -> Block | float:
+    """A split of many branches, as a split among groups of them. It has only one test."""
+    (test,), shares = split.tests, _shares(split)
+    step = -(-len(parts) // MOST_TERMS)
+    groups = [slice(start, start + step) for start in range(0, len(parts), step)]
+    totals = tuple(sum(shares[group]) for group in groups)
+    sums = []
+    for group, total in zip(groups, totals, strict=True):
+        within = tuple(share / (total or 1) for share in shares[group])
+        inner = Split((replace(test, conditions=test.conditions[group]),), None, within)
+        sums.append(_sum(terms, inner, parts[group]))
+    among = tuple(_merged(test.conditions[group]) for group in groups)
+    return _sum(terms, Split((replace(test, conditions=among),), None, totals), sums)

@@ -56,8 +56,12 @@ class Constraint:
     def holds(self, value: Any) -> bool:
         """Whether a value meets it. As in the tree, a category never seen counts as missing."""
         cell = encode_value(self.column, value, [])
+        return self.admits(cell) and (cell == cell or self.or_missing)
+
+    def admits(self, cell: float) -> bool:
+        """Whether an encoded cell follows the path, as a missing one may without being named."""
         if cell != cell:
-            return self.or_missing
+            return self.takes_missing
         return (
             self.takes_known
             and (self.above is None or cell > self.above.threshold)

@@ -1,0 +1,139 @@
+"""`whytree explain`."""
+
+import sys
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import typer
+
+import whytree
+from whytree.cli.options import ModelFile
+from whytree.cli.output import note
+from whytree.data.encoding import encode_value
+from whytree.data.schema import Column, in_words
+from whytree.errors import WhytreeError, suggestion
+from whytree.explain.wording import printable
+
+MOST_CHOICES_SHOWN = 12
+HINTS = {"number": "a number", "date": "a date, as 2024-12-31", "datetime": "as 2024-12-31 23:59"}
+
+
+def explain(
+    model: ModelFile,
+    values: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[COLUMN=VALUE]...",
+            help="The row. COLUMN= is a missing value. On a terminal, whatever else the path "
+            "needs is asked for.",
+        ),
+    ] = None,
+) -> None:
+    """Say why one row gets its prediction, and what would change it.
+
+    Example: whytree explain penguins.json flipper_length_mm=215 island=Biscoe
+    """
+    from whytree.explain.explanation import NOT_GIVEN
+    from whytree.model.routing import leaves_reached
+
+    tree = whytree.load(model)
+    names = list(dict.fromkeys([*tree.columns, *tree._model.source_names]))
+    row = _Row(tree.schema, _assignments(values or [], names))
+    # Walking the tree reads just the cells that the path needs.
+    leaves_reached(tree.root, row.cell_at)
+    if row.n_questions:
+        note("")
+    print(tree.explain({name: row.values.get(name, NOT_GIVEN) for name in tree.columns}))
+
+
+def _assignments(arguments: Sequence[str], names: Sequence[str]) -> dict[str, str]:
+    texts: dict[str, str] = {}
+    for argument in arguments:
+        name, text = _assignment(argument, names)
+        if name in texts:
+            raise WhytreeError(f"Column {name!r} is given twice.")
+        texts[name] = text
+    return texts
+
+
+def _assignment(argument: str, names: Sequence[str]) -> tuple[str, str]:
+    """Names and values may both hold `=`, so the longest name that fits is taken."""
+    cuts = [(argument[:k], argument[k + 1 :]) for k, sign in enumerate(argument) if sign == "="]
+    if not cuts:
+        raise WhytreeError(f"Write each value as COLUMN=VALUE, not {argument!r}.")
+    for given, text in reversed(cuts):
+        if (name := _match(given, names)) is not None:
+            return name, text
+    given = next((given for given, _ in cuts if given), argument)
+    raise WhytreeError(f"The tree has no column {given!r}. {suggestion(given, names)}")
+
+
+def _match(given: str, options: Sequence[str]) -> str | None:
+    """The option that was typed, or the only one that it is in another letter case."""
+    similar = [option for option in options if option.casefold() == given.strip().casefold()]
+    return given if given in options else similar[0] if len(similar) == 1 else None
+
+
+def _value(column: Column, text: str) -> Any:
+    """Typed text as a value. Nothing, or a `?` that is not a category, is missing."""
+    if column.code_of(text) is not None:
+        return text
+    return None if text.strip() in ("", "?") else text.strip()
+
+
+class _Row:
+    """The values given, and those asked for when the tree first reads them."""
+
+    def __init__(self, columns: Sequence[Column], texts: dict[str, str]) -> None:
+        self._columns, self.n_questions = columns, 0
+        self.values = {c.name: _value(c, texts[c.name]) for c in columns if c.name in texts}
+        for column in columns:
+            if doubt := _doubt(column, self.values.get(column.name)):
+                note(doubt)
+
+    def cell_at(self, position: int) -> float:
+        column = self._columns[position]
+        if column.name not in self.values:
+            self.values[column.name] = self._ask(column)
+        return encode_value(column, self.values[column.name], [])
+
+    def _ask(self, column: Column) -> Any:
+        if sys.stdin is None or not sys.stdin.isatty():
+            raise WhytreeError(
+                f"This row's path needs column {column.name!r}. Add {column.name}=VALUE, or "
+                f"{column.name}= if it is missing."
+            )
+        if not self.n_questions:
+            note("Answer each question, or press Enter if you do not know.")
+        self.n_questions += 1
+        choices = [in_words(category) for category in column.categories]
+        while True:
+            print(printable(_question(column, choices)), end=" ", file=sys.stderr, flush=True)
+            if not (line := sys.stdin.readline()):
+                note("")
+                raise WhytreeError(f"No answer was given for {column.name!r}.")
+            text = line.rstrip("\r\n")
+            value = _value(column, _match(text, choices) or text)
+            try:
+                if not (doubt := _doubt(column, value)):
+                    return value
+            except WhytreeError as error:
+                doubt = str(error)
+            note(doubt)
+
+
+def _question(column: Column, choices: list[str]) -> str:
+    hint = HINTS.get(column.kind) or " / ".join(choices[:MOST_CHOICES_SHOWN])
+    if len(choices) > MOST_CHOICES_SHOWN:
+        hint += f" / +{len(choices) - MOST_CHOICES_SHOWN:,} more"
+    return f"{column.name} ({hint})?"
+
+
+def _doubt(column: Column, value: Any) -> str | None:
+    """A note on a category that training never saw. A value of the wrong kind is an error."""
+    unseen: list[Any] = []
+    encode_value(column, value, unseen)
+    if not unseen:
+        return None
+    advice = suggestion(value, map(in_words, column.categories))
+    return f"Column {column.name!r} never had {value!r} in training. {advice}"

@@ -1,0 +1,156 @@
+"""The splits that were weighed at a node, with the figures that a textbook gives for each.
+
+Each column's best split and its gain come from the engine. The branches are counted here, to show
+the sums that lead to that gain.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import combinations, pairwise
+
+import numpy as np
+
+from whytree.arrays import Array
+from whytree.data.schema import Value
+from whytree.engine.records import BY_QUINLAN, ENTROPY, GINI, LEARN_SIDE, NEARLY, NO_GAIN
+from whytree.learn.replay import Found, Replay, moments, subset
+from whytree.learn.risks import entropies, ginis
+from whytree.model.branching import answers
+from whytree.model.nodes import NO_ANSWER
+from whytree.model.splits import Condition, Test
+
+# Every binary split of a column is listed if the node has no more of its values than this.
+MOST_CATEGORIES_LISTED, MOST_NUMBERS_LISTED = 4, 10
+
+
+@dataclass(frozen=True)
+class Group:
+    """Some rows of a node. *Masses* are counts times the class weights, if there are any."""
+
+    weight: float
+    counts: dict[Value, float]  # empty for regression
+    mass: float
+    masses: dict[Value, float] = field(repr=False)
+    impurity: float  # entropy in bits, Gini, or variance
+    mean: float | None  # for regression
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One split of a node. Its figures are per row of the node.
+
+    gain = known.mass / node's mass × (known.impurity - impurity) - threshold_cost
+    """
+
+    test: Test = field(repr=False)
+    column: str
+    branches: dict[Condition, Group] = field(repr=False)  # those that get rows
+    known: Group = field(repr=False)  # the rows that take a branch
+    impurity: float  # after the split: H(D|A), the Gini index, or the mean squared error
+    gain: float
+    split_information: float
+    threshold_cost: float = 0.0  # C4.5's log2(thresholds) / rows
+    is_eligible: bool = True  # false if C4.5 passes over it, for a gain below the average
+    alternatives: tuple["Candidate", ...] = field(default=(), repr=False)  # see `_other_tests`
+
+    @property
+    def gain_ratio(self) -> float:
+        return self.gain / self.split_information if self.split_information else 0.0
+
+
+class Weigher:
+    """Works out groups and candidates among the members of one node."""
+
+    def __init__(self, replay: Replay, members: Array) -> None:
+        self.replay, self.rules = replay, replay.problem.rules
+        self._rows, self._slots = members["row"].astype(np.intp), members["slot"].astype(np.intp)
+        self._weights = members["weight"].copy()
+        self.whole = self._group(slice(None))
+
+    def cells(self, position: int) -> Array:
+        cells = self.replay.problem.data.cells.column(position)[self._rows]
+        return cells.astype(np.float64, copy=False)
+
+    def best_of(self, found: Found, position: int) -> Candidate | None:
+        """The engine's candidate for a column, if it has one."""
+        record = found.candidates[position]
+        if record["gain"] == NO_GAIN:
+            return None
+        test = self.replay.test_of(found, position, self.whole.mass)
+        counted, cost = self.weighed(test), 0.0
+        if self.rules.selection == BY_QUINLAN and test.column.kind != "category":
+            n_thresholds = round(2 ** ((counted.gain - test.score) * self.whole.mass))
+            cost = math.log2(n_thresholds) / self.whole.mass
+        others = (self.weighed(other) for other in self._other_tests(test))
+        least = self.rules.min_leaf * NEARLY
+        allowed = [o for o in others if all(g.weight >= least for g in o.branches.values())]
+        return replace(counted, gain=test.score, threshold_cost=cost, alternatives=tuple(allowed))
+
+    def weighed(self, test: Test) -> Candidate:
+        """The figures of any test, from counting."""
+        children = answers(test, self.cells(test.position))
+        for child, condition in enumerate(test.conditions):
+            if condition.or_missing:
+                children[children == NO_ANSWER] = child
+        sizes = np.bincount(children - NO_ANSWER, self._weights)
+        order = np.argsort(children.astype(np.min_scalar_type(-len(sizes))), kind="stable")
+        missing, *parts = np.split(order, np.cumsum(np.bincount(children - NO_ANSWER))[:-1])
+        branches = {test.conditions[k]: self._group(p) for k, p in enumerate(parts) if len(p)}
+        known = self._group(order[len(missing) :]) if len(missing) else self.whole
+        after = sum(group.mass / known.mass * group.impurity for group in branches.values())
+        gain = known.mass / self.whole.mass * max(0.0, known.impurity - after)
+        information = float(entropies(sizes)) / self.whole.weight
+        return Candidate(test, test.column.name, branches, known, after, gain, information)
+
+    def _group(self, places: Array | slice) -> Group:
+        problem, weights = self.replay.problem, self._weights[places]
+        weight, scale = float(weights.sum()), problem.target_scale
+        if self.rules.criterion not in (ENTROPY, GINI):
+            mean, variance = moments(problem.data.targets[self._rows[places]], weights)
+            return Group(weight, {}, weight, {}, variance * scale * scale, mean * scale)
+        classes = self.replay.model.classes
+        counts = np.bincount(self._slots[places], weights, len(classes))
+        masses = counts * self.rules.class_weights
+        mass, impurity = float(masses.sum()), 0.0
+        if np.count_nonzero(counts) > 1:
+            total = entropies(masses) if self.rules.criterion == ENTROPY else ginis(masses)
+            impurity = float(total) / mass
+        counted, weighted = (dict(zip(classes, a.tolist(), strict=True)) for a in (counts, masses))
+        return Group(weight, counted, mass, weighted, impurity, None)
+
+    def _other_tests(self, best: Test) -> Iterator[Test]:
+        """Every binary split of a column that has few values here, the best one included."""
+        column, position = best.column, best.position
+        if self.rules.is_multiway or self.replay.problem.data.columns["direction"][position]:
+            return
+        cells = self.cells(position)
+        is_missing = cells != cells
+        learns_side = self.rules.missing == LEARN_SIDE and bool(is_missing.any())
+        most = MOST_CATEGORIES_LISTED if column.kind == "category" else MOST_NUMBERS_LISTED
+        # The first rows settle it for nearly every column that has too many values.
+        for known in (cells[:200][~is_missing[:200]], cells[~is_missing]):
+            values = np.unique(known)
+            if len(values) > most:
+                return
+        if column.kind == "category":
+            codes = np.append(values, [-1] * learns_side).astype(np.intp)
+            for sides in _partings(codes):
+                conditions = (
+                    replace(subset(column, side[side >= 0]), or_missing=bool((side < 0).any()))
+                    for side in sides
+                )
+                yield Test(column, position, tuple(conditions), 0.0)
+        elif not learns_side:
+            for low, high in pairwise(values.tolist()):
+                cut = self.replay.threshold(position, low, high)
+                pair = Condition(column, "<=", *cut), Condition(column, ">", *cut)
+                yield Test(column, position, pair, 0.0)
+
+
+def _partings(codes: Array) -> Iterator[tuple[Array, Array]]:
+    """Each way to part the codes in two, the smaller part first."""
+    for size in range(1, len(codes) // 2 + 1):
+        for chosen in combinations(range(len(codes)), size):
+            if 2 * size < len(codes) or chosen[0] == 0:
+                yield codes[list(chosen)], np.delete(codes, chosen)

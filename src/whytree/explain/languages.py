@@ -1,0 +1,194 @@
+"""The words of the worked steps, in English and in Chinese.
+
+The symbols are those of Li Hang's Statistical Learning Methods, and so are the Chinese terms.
+"""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+from whytree.errors import WhytreeError, listing
+from whytree.explain.wording import amount, counted
+from whytree.model.splits import Condition
+
+LANGUAGES = ("en", "zh")
+MOST_VALUES_LISTED = 6
+MOST_NAMES_LISTED = 8
+
+_PHRASES = {
+    # The preface
+    "title": ("{0} tree for {1}, step by step", "{0} 决策树的计算过程（预测“{1}”）"),
+    "symbols": (
+        "D is a node's rows, A is a column, and D1, D2, … are the rows of A's branches.",
+        "D 是结点上的样本集，A 是特征，D1、D2…… 是按 A 划分出的子集。",
+    ),
+    "rounding": (
+        "Figures are rounded only for printing, so a last digit may differ from a sum by hand.",
+        "计算时保留全部精度，仅在显示时舍入，因此末位可能与手算结果不同。",
+    ),
+    "sse": ("SSE is the sum of squared errors about the mean.", "SSE 是相对于均值的平方误差之和。"),
+    "weights": ("Each row counts as its weight.", "每个样本按其权重计数。"),
+    "held_out": (
+        "Rows held out for pruning, and so left out here: {0}.",
+        "另有 {0} 个样本留作剪枝用的验证集，不参与以下计算。",
+    ),
+    "left_out": (
+        "Only the top {0} of {1} nodes are shown. In Python, steps.below(node) shows the others.",
+        "共有 {1} 个结点，这里只列出最上面的 {0} 个。"
+        "在 Python 中可用 steps.below(结点编号) 查看其余结点。",
+    ),
+    "hidden": ("Not shown below this: nodes {0}.", "其下未列出的结点：{0}。"),
+    # A node
+    "root": ("Node 0: all rows", "结点 0：根结点"),
+    "node": ("Node {0}: {1}", "结点 {0}：{1}"),
+    "contents": ("{0}: {1}", "{0}：{1}"),
+    "size": ("{0}", "{0} 个样本"),
+    "weight": ("Weight {0}", "总权重 {0}"),
+    "mean": ("mean {0}", "均值 {0}"),
+    "masses": (
+        "Weighted by class, as in the sums: {0}",
+        "按类别加权后（以下计算均用此值）：{0}",
+    ),
+    "comma": (", ", "，"),
+    "list_comma": (", ", "、"),
+    "more": ("{0} and {1} more", "{0} 等（另有 {1} 项）"),
+    # Conditions
+    "known": ("is known", "未缺失"),
+    "never": ("is missing", "缺失"),
+    "or_missing": ("{0} or missing", "{0} 或缺失"),
+    # Candidates
+    "column": ("column", "特征"),
+    "split": ("split", "划分"),
+    "branches": ("{0} branches", "{0} 个分支"),
+    "conditional_entropy": ("H(D|A)", "条件熵 H(D|A)"),
+    "gain": ("gain g", "信息增益 g"),
+    "split_information": ("split information H_A", "固有值 H_A"),
+    "gain_ratio": ("gain ratio g_R", "信息增益比 g_R"),
+    "gini_index": ("Gini index", "基尼指数"),
+    "squared_error": ("squared error", "平方误差"),
+    "decrease": ("decrease", "减少量"),
+    "below_average": ("below average", "增益低于平均"),
+    "known_rows": (
+        "D' is the rows where A is known: {0} of {1}",
+        "D' 是 A 未缺失的样本：{1} 个中的 {0} 个",
+    ),
+    "threshold_cost": (
+        "C4.5 charges for the choice among {0} thresholds",
+        "从 {0} 个候选切分点中选一个，C4.5 要为此扣减增益",
+    ),
+    "other_columns": (
+        "Columns with lower gains, not listed: {0}.",
+        "另有 {0} 个增益更低的特征未列出。",
+    ),
+    "one_value": ("Only one value here: {0}.", "在此结点上取值唯一的特征：{0}。"),
+    "no_split": (
+        "No split within the limits on branches: {0}.",
+        "没有满足分支限制（如最少样本数）的划分的特征：{0}。",
+    ),
+    "unpaid": (
+        "Gaining no more than C4.5 charges for choosing a threshold: {0}.",
+        "增益不足以抵消 C4.5 选择切分点的代价，不予考虑：{0}。",
+    ),
+    "with_gain": ("{0} (gain {1})", "{0}（增益 {1}）"),
+    "average": (
+        "The average gain is {0}. C4.5 passes over any gain more than 0.001 below that.",
+        "平均信息增益为 {0}。"
+        "C4.5 先找出增益不低于平均水平（容差 0.001）的特征，再从中选增益比最高的。",
+    ),
+    "many_valued": (
+        "Left out of the average for having so many values: {0}.",
+        "因取值过多而不计入平均值的特征：{0}。",
+    ),
+    # Decisions
+    "greatest_gain": ("the greatest information gain", "信息增益最大"),
+    "greatest_ratio": ("the greatest gain ratio", "信息增益比最大"),
+    "least_gini": ("the least Gini index", "基尼指数最小"),
+    "least_error": ("the least squared error", "平方误差最小"),
+    "greatest_decrease": ("the greatest decrease", "不纯度的减少量最大"),
+    "best": ("Split on {0}: it has {1}.", "选择“{0}”进行划分，因为它的{1}。"),
+    "tied": (
+        "It ties with {0}, and the first column wins.",
+        "它与 {0} 并列，并列时取排在最前的特征。",
+    ),
+    "forced": (
+        "Split on {0}, as first_splits asks.",
+        "按 first_splits 的指定，选择“{0}”进行划分。",
+    ),
+    "raised": (
+        "Split on {0}. It was chosen lower in the tree, on fewer rows, and pruning raised it here. "
+        "So the figures above, for the rows now here, are not those that chose it.",
+        "按“{0}”划分。这个划分原本是在更深的结点上用较少的样本选出的，剪枝时随子树提升到了这里。"
+        "以上数值按现在的样本算出，并不是当初选择它的依据。",
+    ),
+    "leaf": ("Leaf, predicting {0}: {1}.", "叶结点，预测为“{0}”：{1}。"),
+    "empty": ("no rows came here, so it answers as its parent", "样本集为空，沿用父结点的预测"),
+    "pure": ("all its rows have one class", "所有样本属于同一类"),
+    "constant": ("all its rows have one value", "所有样本的目标值相同"),
+    "max_depth": ("it is at max_depth = {max_depth}", "已达到最大深度 max_depth = {max_depth}"),
+    "too_few_rows": ("a split needs {min_split} rows", "样本数少于划分所需的 {min_split} 个"),
+    "no_candidate": ("no column offers a split that is allowed", "已没有可用于划分的特征"),
+    "no_gain": ("no split gains anything", "任何划分都没有增益"),
+    "small_gain": (
+        "the best gain, times the node's share of the rows, is below min_impurity_decrease",
+        "最优划分的增益乘以该结点的样本占比后，小于阈值 min_impurity_decrease",
+    ),
+    "pruned": (
+        "its best split is on {best}, but pruning did not keep it",
+        "最优划分是“{best}”，但剪枝后没有保留",
+    ),
+    "collapsed": (
+        "its best split is on {best}, but that was pruned; C4.5 always drops a subtree that "
+        "corrects no training errors",
+        "最优划分是“{best}”，但已被剪去（C4.5 总会剪去不能减少训练误差的子树）",
+    ),
+    "limited": (
+        "its best split is on {best}, but max_leaf_nodes = {max_leaves} left no room for it",
+        "最优划分是“{best}”，但叶结点数受 max_leaf_nodes = {max_leaves} 的限制",
+    ),
+    "limited_or_pruned": (
+        "its best split is on {best}, but max_leaf_nodes = {max_leaves} or pruning ruled it out",
+        "最优划分是“{best}”，但因 max_leaf_nodes = {max_leaves} 的限制或剪枝而没有保留",
+    ),
+}
+
+
+class Language:
+    """Call it with a phrase's key and the values for its blanks."""
+
+    def __init__(self, code: str) -> None:
+        if code not in LANGUAGES:
+            raise WhytreeError(f"language must be one of {listing(LANGUAGES)}, not {code!r}.")
+        self.code = code
+
+    def __call__(self, key: str, *values: object, **named: object) -> str:
+        return _PHRASES[key][LANGUAGES.index(self.code)].format(*values, **named)
+
+    def rows(self, weight: float) -> str:
+        return self("size", counted(weight, "row") if self.code == "en" else amount(weight))
+
+    def listed(self, items: Iterable[str]) -> str:
+        every = list(items)
+        shown = self("list_comma").join(every[:MOST_NAMES_LISTED])
+        n_more = len(every) - MOST_NAMES_LISTED
+        return self("more", shown, f"{n_more:,}") if n_more > 0 else shown
+
+    def phrase(self, condition: Condition) -> str:
+        """`Condition.phrase` in this language."""
+        if condition.operator in ("known", "never"):
+            return self(condition.operator)
+        words = replace(condition, or_missing=False).phrase(MOST_VALUES_LISTED)
+        if self.code == "zh" and len(condition.values) > 1:
+            words = "∈" + words.removeprefix("in")
+            if len(condition.values) > MOST_VALUES_LISTED:
+                words = f"{words.rpartition(', +')[0]}, …共 {len(condition.values):,} 个}}"
+        return self("or_missing", words) if condition.or_missing else words
+
+    def condition(self, condition: Condition) -> str:
+        return f"{condition.column.name} {self.phrase(condition)}"
+
+
+def language_of(names: Iterable[str]) -> str:
+    """Chinese if the names have Chinese characters, and no Japanese kana among them."""
+    text = "".join(names)
+    is_chinese = re.search("[\u4e00-\u9fff]", text) and not re.search("[\u3040-\u30ff]", text)
+    return "zh" if is_chinese else "en"

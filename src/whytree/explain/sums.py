@@ -1,0 +1,109 @@
+"""The sums of a node and of its candidates, written out as on a blackboard."""
+
+from collections.abc import Iterable, Iterator
+
+from whytree.explain.candidates import Candidate, Group
+from whytree.explain.decisions import Step
+from whytree.explain.languages import Language
+from whytree.explain.wording import amount, measured
+
+# A longer sum is given only by its result.
+MOST_TERMS = 8
+
+
+def figure(value: float) -> str:
+    """Three decimals, as the textbooks have, unless they would show nothing."""
+    return f"{value:.2g}" if 1e-9 < value < 0.001 else f"{value:.3f}"
+
+
+def _fractions(parts: Iterable[float]) -> list[str]:
+    present = [part for part in parts if part > 0]
+    return [f"{amount(part)}/{amount(sum(present))}" for part in present]
+
+
+def _equation(name: str, terms: list[str], result: str) -> str:
+    return f"{name} = {' '.join(terms)} = {result}" if terms else f"{name} = {result}"
+
+
+def _entropy_terms(parts: Iterable[float]) -> list[str]:
+    shares = _fractions(parts)
+    return [f"- {p} log₂({p})" for p in shares] if 1 < len(shares) <= MOST_TERMS else []
+
+
+def _added(terms: list[str]) -> list[str]:
+    return [" + ".join(terms)] if len(terms) <= MOST_TERMS else []
+
+
+class Sums:
+    """Writes sums for one criterion: "entropy", "gini" or "squared_error"."""
+
+    def __init__(self, say: Language, criterion: str, shows_ratio: bool, spread: float) -> None:
+        self.say, self.criterion, self.shows_ratio = say, criterion, shows_ratio
+        self._spread = spread
+
+    def impurity(self, name: str, group: Group | Step) -> str:
+        """H, Gini or the squared error of some rows."""
+        if group.mean is not None:
+            terms = [f"Σ(y - {measured(group.mean, self._spread)})²".replace("- -", "+ ")]
+            return _equation(f"SSE({name})", terms, measured(group.impurity * group.mass))
+        masses, result = group.masses.values(), figure(group.impurity)
+        if self.criterion == "entropy":
+            return _equation(f"H({name})", _entropy_terms(masses), result)
+        shares = _fractions(masses)
+        terms = ["1", *(f"- ({p})²" for p in shares)] if 1 < len(shares) <= MOST_TERMS else []
+        return _equation(f"Gini({name})", terms, result)
+
+    def candidate(self, step: Step, candidate: Candidate) -> Iterator[str]:
+        """From the branches' impurities to the figure by which the candidate is judged."""
+        is_whole, known = is_complete(step, candidate), candidate.known
+        rows = "D" if is_whole else "D'"
+        if not is_whole:
+            yield self.say("known_rows", amount(known.weight), amount(step.node.weight))
+            yield self.impurity(rows, known)
+        if len(candidate.branches) <= MOST_TERMS:
+            for number, (condition, group) in enumerate(candidate.branches.items(), 1):
+                equation = self.impurity(f"D{number}", group)
+                yield f"{equation}    [D{number}: {self.say.condition(condition)}]"
+        if known.mean is not None:
+            yield from self._squared_error(candidate, rows)
+            return
+        groups = candidate.branches.values()
+        shares = zip(_fractions(group.mass for group in groups), groups, strict=True)
+        terms = _added([f"{share} × {figure(group.impurity)}" for share, group in shares])
+        name = f"H({rows}|A)" if self.criterion == "entropy" else f"Gini({rows},A)"
+        yield _equation(name, terms, figure(candidate.impurity))
+        if self.criterion == "entropy" or not is_whole:
+            yield self._gain(step, candidate)
+        if self.shows_ratio:
+            yield from self._ratio(step, candidate)
+
+    def _squared_error(self, candidate: Candidate, rows: str) -> Iterator[str]:
+        errors = [measured(group.impurity * group.mass) for group in candidate.branches.values()]
+        total = measured(candidate.impurity * candidate.known.mass)
+        yield _equation(f"SSE({rows},A)", _added(errors), total)
+
+    def _gain(self, step: Step, candidate: Candidate) -> str:
+        term = f"{figure(candidate.known.impurity)} - {figure(candidate.impurity)}"
+        if not is_complete(step, candidate):
+            term = f"{amount(candidate.known.mass)}/{amount(step.mass)} × ({term})"
+        note = ""
+        if candidate.threshold_cost:
+            count = f"{round(2 ** (candidate.threshold_cost * step.mass)):,}"
+            term += f" - log₂({count})/{amount(step.mass)}"
+            note = f"    [{self.say('threshold_cost', count)}]"
+        name = "g(D,A)" if self.criterion == "entropy" else self.say("decrease")
+        return _equation(name, [term], figure(candidate.gain)) + note
+
+    def _ratio(self, step: Step, candidate: Candidate) -> Iterator[str]:
+        sizes = [group.weight for group in candidate.branches.values()]
+        if not is_complete(step, candidate):
+            sizes.append(step.node.weight - candidate.known.weight)
+        information = figure(candidate.split_information)
+        yield _equation("H_A(D)", _entropy_terms(sizes), information)
+        quotient = f"{figure(candidate.gain)} / {information}"
+        yield _equation("g_R(D,A)", [quotient], figure(candidate.gain_ratio))
+
+
+def is_complete(step: Step, candidate: Candidate) -> bool:
+    """Whether every row of the node takes one of the candidate's branches."""
+    return candidate.known.weight > step.node.weight * (1 - 1e-9)

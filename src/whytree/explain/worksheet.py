@@ -1,0 +1,184 @@
+"""The steps as a document: for each node its rows, its sums, a table of candidates, a decision."""
+
+from collections.abc import Iterator, Sequence
+
+from whytree.data.schema import in_words
+from whytree.engine.records import BY_GAIN
+from whytree.explain.candidates import Candidate
+from whytree.explain.decisions import Step
+from whytree.explain.document import Block, Grid, Passage
+from whytree.explain.languages import Language
+from whytree.explain.sums import Sums, figure, is_complete
+from whytree.explain.text import answer_of
+from whytree.explain.wording import amount, measured
+from whytree.learn.replay import Replay
+from whytree.learn.settings import ALGORITHM_NAMES
+from whytree.model.splits import Node, Test
+
+MOST_CONDITIONS_IN_HEADING = 4
+MOST_COLUMNS_IN_TABLE = 12
+# Within these, every candidate's sums are written out. Beyond them, only the winner's are.
+SMALL_NODE_ROWS, SMALL_NODE_COLUMNS = 50, 8
+
+
+class Worksheet:
+    """Sets out steps in one language."""
+
+    def __init__(self, replay: Replay, say: Language) -> None:
+        self.replay, self.say = replay, say
+        self.model, self.rules = replay.model, replay.problem.rules
+        self.criterion = self.model.criterion.replace("gain_ratio", "entropy")
+        self.shows_ratio = self.criterion == "entropy" and self.rules.is_multiway
+        self.sums = Sums(say, self.criterion, self.shows_ratio, float(self.model.nodes.spreads[0]))
+
+    def blocks(self, steps: Sequence[Step], n_nodes: int) -> Iterator[Block]:
+        """The document for these steps, which are the top of a subtree of `n_nodes`."""
+        model, say, shown = self.model, self.say, {step.node.id for step in steps}
+        n_held_out = self.replay.problem.training.n_rows - len(self.replay.rows)
+        yield Passage("title", [say("title", ALGORITHM_NAMES[model.algorithm], model.target.name)])
+        preface = [say("symbols"), say("rounding")] + [say("weights")] * model.is_weighted
+        preface += [say("sse")] * model.is_regression
+        preface += [say("held_out", f"{n_held_out:,}")] * (n_held_out > 0)
+        preface += [say("left_out", len(steps), f"{n_nodes:,}")] * (n_nodes > len(steps))
+        yield Passage("sentences", preface)
+        for step in steps:
+            yield Passage("heading", [self._heading(step.node)])
+            yield from self._node(step, [c.id for c in step.node.children if c.id not in shown])
+
+    def _heading(self, node: Node) -> str:
+        conditions: list[str] = []
+        above = node
+        while above.parent and above.condition and len(conditions) < MOST_CONDITIONS_IN_HEADING:
+            conditions.insert(0, self.say.condition(above.condition))
+            above = above.parent
+        path = self.say("comma").join(["…"] * (above.parent is not None) + conditions)
+        return self.say("node", node.id, path) if conditions else self.say("root")
+
+    def _node(self, step: Step, hidden: list[int]) -> Iterator[Block]:
+        decision = self._decision(step)
+        if hidden:
+            decision.append(self.say("hidden", self.say.listed(map(str, hidden))))
+        if not step.candidates:
+            yield Passage("sentences", [*self._contents(step), *self._remarks(step), *decision])
+            return
+        yield Passage("sentences", self._contents(step))
+        yield Passage("sums", [self.sums.impurity("D", step)])
+        is_small = len(step.candidates) <= SMALL_NODE_COLUMNS and (
+            step.node.weight <= SMALL_NODE_ROWS or step.node.parent is None
+        )
+        for name, candidate in step.candidates.items():
+            if is_small or name == step.best:
+                lines = [f"  {line}" for line in self.sums.candidate(step, candidate)]
+                yield Passage("sums", [f"A = {name}", *lines])
+        yield self._table(step, is_small)
+        yield Passage("sentences", [*self._remarks(step), *decision])
+
+    def _contents(self, step: Step) -> list[str]:
+        say, weight = self.say, step.node.weight
+        if step.reason == "empty":
+            return []
+        size = say("weight", amount(weight)) if self.model.is_weighted else say.rows(weight)
+        if step.mean is not None:
+            mean = measured(step.mean, float(self.model.nodes.spreads[0]))
+            return [say("contents", size, say("mean", mean))]
+        counts, masses = (
+            say("comma").join(f"{in_words(k)} {amount(v)}" for k, v in amounts.items() if v > 0)
+            for amounts in (step.counts, step.masses)
+        )
+        return [say("contents", size, counts)] + [say("masses", masses)] * (masses != counts)
+
+    def _table(self, step: Step, is_small: bool) -> Grid:
+        say, rows = self.say, []
+        ranked = sorted(step.candidates.values(), key=lambda c: (c.column != step.best, -c.gain))
+        listed = {candidate.column for candidate in ranked[:MOST_COLUMNS_IN_TABLE]}
+        for name, best in step.candidates.items():
+            if name not in listed:
+                continue
+            for each in best.alternatives if is_small and best.alternatives else [best]:
+                is_winner = name == step.best and set(each.branches) == set(best.branches)
+                each = best if is_winner else each
+                mark = "←" if is_winner else "" if each.is_eligible else say("below_average")
+                figures = self._figures(step, each)
+                rows.append([name, self._split(each), *figures.values(), mark])
+        header = [say("column"), say("split"), *map(say, figures), ""]
+        return Grid([header, *rows], (0, 1, len(header) - 1))
+
+    def _figures(self, step: Step, candidate: Candidate) -> dict[str, str]:
+        """By the key of their heading."""
+        after, gain = candidate.impurity, candidate.gain
+        if self.model.is_regression:
+            errors = {"squared_error": after * candidate.known.mass, "decrease": gain * step.mass}
+            total = step.impurity * step.mass
+            return {key: measured(value, total / 100) for key, value in errors.items()}
+        figures = {"gini_index": after, "decrease": gain}
+        if self.criterion == "entropy":
+            figures = {"conditional_entropy": after, "gain": gain}
+        if self.shows_ratio:
+            figures["split_information"] = candidate.split_information
+            figures["gain_ratio"] = candidate.gain_ratio
+        return {key: f"{value:.6f}" for key, value in figures.items()}
+
+    def _is_multiway(self, test: Test) -> bool:
+        return self.rules.is_multiway and test.column.kind == "category"
+
+    def _split(self, candidate: Candidate) -> str:
+        if self._is_multiway(candidate.test):
+            return self.say("branches", f"{len(candidate.branches):,}")
+        return self.say.phrase(candidate.test.conditions[0])
+
+    def _name(self, test: Test) -> str:
+        is_multiway = self._is_multiway(test)
+        return test.column.name if is_multiway else self.say.condition(test.conditions[0])
+
+    def _remarks(self, step: Step) -> Iterator[str]:
+        say, columns = self.say, self.replay.problem.data.columns
+        if len(step.candidates) > MOST_COLUMNS_IN_TABLE:
+            yield say("other_columns", f"{len(step.candidates) - MOST_COLUMNS_IN_TABLE:,}")
+        for exclusion in ("one_value", "no_split"):
+            if names := [name for name, own in step.excluded.items() if own == exclusion]:
+                yield say(exclusion, say.listed(names))
+        if step.unpaid:
+            gains = ((self._name(each.test), figure(each.gain)) for each in step.unpaid.values())
+            yield say("unpaid", say.listed(say("with_gain", *pair) for pair in gains))
+        if step.average_gain is not None and len(step.candidates) > 1:
+            yield say("average", figure(step.average_gain))
+        is_quinlan = self.model.algorithm == "c45"
+        many = [n for n, c in step.candidates.items() if columns["is_many_valued"][c.test.position]]
+        if is_quinlan and many:
+            yield say("many_valued", say.listed(many))
+
+    def _decision(self, step: Step) -> list[str]:
+        say, split = self.say, step.node.split
+        if split is None:
+            return [say("leaf", answer_of(self.model, step.node), self._why_leaf(step))]
+        lines = [say(step.reason, self._name(split.tests[0]), say(self._merit(step)))]
+        if step.reason == "best" and step.tied:
+            lines.append(say("tied", say.listed(step.tied)))
+        return lines
+
+    def _merit(self, step: Step) -> str:
+        if self.criterion == "entropy":
+            return "greatest_gain" if self.rules.selection == BY_GAIN else "greatest_ratio"
+        # Impurities that are of different rows cannot be compared, but their decreases can.
+        if not all(is_complete(step, candidate) for candidate in step.candidates.values()):
+            return "greatest_decrease"
+        return "least_error" if self.model.is_regression else "least_gini"
+
+    def _why_leaf(self, step: Step) -> str:
+        settings = self.replay.problem.settings
+        key: str = step.reason
+        if key == "pure" and self.model.is_regression:
+            key = "constant"
+        elif key == "pruned" and settings.max_leaf_nodes:
+            is_unpruned = settings.prune == "none" and settings.algorithm != "c45"
+            is_full = self.model.nodes.is_leaf.sum() == settings.max_leaf_nodes
+            key = "limited" if is_unpruned and is_full else "limited_or_pruned"
+        elif key == "pruned" and settings.prune == "none" and settings.algorithm == "c45":
+            key = "collapsed"
+        return self.say(
+            key,
+            best=None if step.best is None else self._name(step.candidates[step.best].test),
+            max_depth=self.rules.max_depth,
+            min_split=amount(self.rules.min_split),
+            max_leaves=settings.max_leaf_nodes,
+        )

@@ -1,0 +1,237 @@
+"""Running the split search again at the nodes of a fitted tree, on its training table.
+
+A tree holds no rows, so the table comes from the user. It is checked against everything that the
+tree remembers of each node visited, so that other data gets an error and not wrong figures.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from whytree.arrays import Array
+from whytree.data.cells import stack_columns
+from whytree.data.encoding import encode_column
+from whytree.data.schema import Column
+from whytree.data.table import Raw, Table
+from whytree.data.training import Training, missing_cells, weights_of
+from whytree.engine.job import Job
+from whytree.engine.records import BY_QUINLAN
+from whytree.errors import WhytreeError, listing
+from whytree.learn.folds import generator, group_numbers, held_out
+from whytree.learn.learner import DEFAULT_HOLDOUT
+from whytree.learn.problem import pose
+from whytree.learn.settings import parse_settings
+from whytree.learn.thresholds import midpoints, shortened, snapped
+from whytree.model.branching import route_rows
+from whytree.model.model import Model
+from whytree.model.nodes import DIVIDE
+from whytree.model.splits import Condition, Node, Operator, Test
+
+NO_BOUNDS = (-math.inf, math.inf)
+# A replay searches a few levels, each of which holds about all the rows.
+LEVELS_EXPECTED = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Held:
+    """What a node holds: its members, and the bounds that monotonic constraints put on it."""
+
+    node: Node
+    members: Array
+    bounds: tuple[float, float] = NO_BOUNDS
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    """The engine's search of one node."""
+
+    candidates: Array
+    sides: Array
+    winner: int | None  # the column that growing would split on
+
+
+def _not_the_data(finding: str) -> WhytreeError:
+    return WhytreeError(f"steps needs the data that the tree was fitted on, but {finding}.")
+
+
+def _encoded(column: Column, raw: Raw) -> Array:
+    unseen: list[Any] = []
+    cells = encode_column(column, raw, unseen)
+    if unseen:
+        raise _not_the_data(f"{column.name!r} has {listing(unseen, 3)}, which the tree never saw")
+    return cells
+
+
+def _named(model: Model, table: Table) -> Table:
+    """Data without names is laid out as in training. A target given apart then comes last."""
+    if table.has_names:
+        return table
+    names = tuple(dict.fromkeys((*model.source_names, model.target.name)))
+    if len(names) != len(table.names):
+        raise _not_the_data(f"this has {len(table.names)} columns, not {listing(names)}")
+    return replace(table, names=names, has_names=True)
+
+
+def _training(model: Model, table: Table, sample_weight: Any) -> Training:
+    """The table, encoded by the tree's schema, without the rows that fitting left out."""
+    if sample_weight is None:
+        sample_weight = model.settings.get("sample_weight")
+    if sample_weight is None and model.is_weighted:
+        raise WhytreeError("The tree was fitted with weights. Give steps the same sample_weight.")
+    weights = weights_of(table, sample_weight)[1]
+    target = table.load(table.position(model.target.name, "steps needs the target"))
+    rows = np.flatnonzero(~missing_cells(target) & (True if weights is None else weights > 0))
+    targets, kept = _encoded(model.target, target[rows]), table.take(rows)
+    if model.is_regression:
+        if not len(rows) or not np.isfinite(targets).all():
+            raise _not_the_data(f"the values of {model.target.name!r} differ")
+    elif len(np.unique(targets)) < len(model.classes):
+        raise _not_the_data(f"some classes of {model.target.name!r} have no rows")
+    role = "steps needs every column that the tree chose from"
+    cells = [_encoded(c, kept.load(table.position(c.name, role))) for c in model.columns]
+    return Training(
+        columns=model.columns,
+        target=model.target,
+        cells=stack_columns(cells, len(rows), 1),
+        targets=targets.astype(np.float64 if model.is_regression else np.uint32),
+        weights=None if weights is None else weights[rows],
+        source_names=model.source_names,
+        source_rows=rows,
+        n_source_rows=table.n_rows,
+        left_out=(),
+    )
+
+
+class Replay:
+    """A fitted tree with its training table, posed to the engine as it was for fitting."""
+
+    def __init__(self, model: Model, table: Table, sample_weight: Any = None) -> None:
+        if not model.has_counts:
+            raise WhytreeError("A tree from a nested dict was not fitted, so it has no steps.")
+        self.model, table = model, _named(model, table)
+        training, given = _training(model, table, sample_weight), dict(model.settings)
+        if model.class_weights is not None:
+            given["class_weight"] = dict(zip(model.classes, model.class_weights, strict=True))
+        settings = parse_settings(given | {"costs": model.costs})
+        self.problem = pose(training, settings)
+        self.rows = np.arange(training.n_rows)  # those that the tree grew from
+        if settings.prune == "holdout":
+            groups = settings.groups and group_numbers(table, settings.groups, training)
+            share, rng = settings.holdout or DEFAULT_HOLDOUT, generator(settings.random_state)
+            self.rows = held_out(training, share, groups, rng)[0]
+        self._sorted_cells: dict[int, Array] = {}
+
+    def at_root(self, root: Node) -> Held:
+        return self._checked(Held(root, self.problem.members(self.rows)))
+
+    def search(self, held: Held) -> Found:
+        """Every column's best split of a node that may be split."""
+        problem = self.problem
+        rules = problem.rules._replace(max_depth=1, n_runners_up=0, searches_every_column=True)
+        columns = problem.data.columns.copy()
+        columns["forced_depth"] -= held.node.depth
+        job = Job(rules, problem.data._replace(columns=columns), held.members.copy())
+        job.work.pending[0]["lower"], job.work.pending[0]["upper"] = held.bounds
+        steps = LEVELS_EXPECTED * len(self.rows) * len(columns)
+        while not job.is_finished:
+            job.advance(steps, steps)
+        taken = np.flatnonzero(job.search.candidates["is_taken"])
+        return Found(job.search.candidates, job.search.sides, int(taken[0]) if len(taken) else None)
+
+    def children(self, held: Held, found: Found | None) -> Iterator[Held]:
+        """What each child holds. A divided row is in each, with that branch's share of it."""
+        split, members = held.node.split, held.members
+        if split is None:
+            return
+        branches = route_rows(split, self.problem.data.cells, members["row"])[0]
+        for place, (child, share) in enumerate(zip(held.node.children, split.shares, strict=True)):
+            factors = np.where(branches == DIVIDE, share, branches == place)
+            own = members[factors > 0]
+            own["amount"] = own["weight"] = own["weight"] * factors[factors > 0]
+            bounds = self._bounds(held, found, split.tests[0], place)
+            yield self._checked(Held(child, own, bounds))
+
+    def _bounds(self, held: Held, found: Found | None, test: Test, child: int) -> tuple[Any, Any]:
+        direction = self.problem.data.columns["direction"][test.position]
+        if found is None or not direction or test.conditions[0].operator == "known":
+            return held.bounds
+        middle = found.candidates["middle"][test.position]
+        is_higher = direction * (2 * child - 1) > 0
+        return (middle, held.bounds[1]) if is_higher else (held.bounds[0], middle)
+
+    def test_of(self, found: Found, position: int, mass: float) -> Test:
+        """A column's candidate as the tree would hold it."""
+        problem, candidate = self.problem, found.candidates[position]
+        column, scale = self.model.columns[position], problem.target_scale
+        if column.kind != "category":
+            is_cut = candidate["low"] < math.inf
+            operators: list[Operator] = ["<=", ">"] if is_cut else ["known", "never"]
+            cut = self.threshold(position, candidate["low"], candidate["high"])
+            conditions = [Condition(column, operator, *cut) for operator in operators]
+        elif problem.rules.is_multiway:
+            conditions = [Condition(column, "in", values=(value,)) for value in column.categories]
+        else:
+            first = problem.data.columns["first_bin"][position]
+            sides = found.sides[first : first + candidate["n_sides"]]
+            conditions = [subset(column, sides["code"][sides["child"] == k]) for k in (0, 1)]
+        if (child := candidate["missing_child"]) >= 0:
+            conditions[child] = replace(conditions[child], or_missing=True)
+        gain = max(float(candidate["gain"]), 0.0) / mass * scale * scale
+        return Test(column, position, tuple(conditions), gain)
+
+    def threshold(self, position: int, low: float, high: float) -> tuple[float, float]:
+        """The threshold between two values, and its shortened form."""
+        lows, highs = np.array([low], np.float64), np.array([high], np.float64)
+        cuts = midpoints(lows, highs)
+        if self.problem.rules.selection == BY_QUINLAN:
+            if position not in self._sorted_cells:
+                cells = self.problem.data.cells.column(position)[self.rows]
+                self._sorted_cells[position] = np.sort(cells)
+            cuts = snapped(cuts, highs, self._sorted_cells[position])
+        if self.model.columns[position].kind != "number":
+            return float(np.floor(cuts[0])), float(np.floor(cuts[0]))
+        return float(cuts[0]), float(shortened(cuts, lows, highs)[0])
+
+    def mismatch(self, node: Node, finding: str) -> WhytreeError:
+        """The error for data that does not give what the tree remembers."""
+        if self.problem.settings.prune == "holdout":
+            finding += (
+                ". To hold out the same rows again, they must be in the same order, and the fit "
+                "must have had a whole number for random_state and a column for any groups"
+            )
+        return _not_the_data(f"at {f'node {node.id}' if node.id else 'the root'} {finding}")
+
+    def _checked(self, held: Held) -> Held:
+        node, members, problem = held.node, held.members, self.problem
+        expected = self.model.nodes.counts[node.id]
+        counts = np.bincount(members["slot"], members["weight"], len(expected))
+        if not math.isclose(counts.sum(), node.weight, rel_tol=1e-9):
+            sizes = f"{counts.sum():,.10g} rows where the tree counted {node.weight:,.10g}"
+            raise self.mismatch(node, f"it has {sizes}")
+        if not np.allclose(counts, expected, rtol=0, atol=1e-9 * node.weight):
+            raise self.mismatch(node, "its classes have other counts")
+        if problem.is_regression:
+            mean, variance = moments(problem.data.targets[members["row"]], members["weight"])
+            spread, scale = math.sqrt(variance), problem.target_scale
+            slack = 1e-9 * spread + 1e-14 * abs(mean)
+            # Monotonic constraints may have moved the node's prediction off its mean.
+            is_off = abs(mean - node.prediction / scale) > slack and not problem.rules.is_monotonic
+            if is_off or abs(spread - node.spread / scale) > slack:
+                raise self.mismatch(node, f"the values of {self.model.target.name!r} differ")
+        return held
+
+
+def subset(column: Column, codes: Array) -> Condition:
+    """One side of a binary split. Without categories, it is the side of the missing cells."""
+    values = tuple(column.categories[code] for code in codes.tolist())
+    return Condition(column, "in" if values else "never", values=values)
+
+
+def moments(values: Array, weights: Array) -> tuple[float, float]:
+    """The weighted mean and variance. Equal values have exactly no variance."""
+    deviations = values - values[0]
+    shift = np.average(deviations, weights=weights)
+    return float(values[0] + shift), float(np.average((deviations - shift) ** 2, weights=weights))

@@ -218,7 +218,11 @@ def on_a_terminal(model, typed):
     ("typed", "asked", "answer"),
     [
         ("reduced\n", ["tearRate"], "no lenses"),
-        ("norml\nNormal\nyes\nmyope\n", ["tearRate", "tearRate", "astigmatic", "prescript"], "hard"),
+        (
+            "norml\nNormal\nyes\nmyope\n",
+            ["tearRate", "tearRate", "astigmatic", "prescript"],
+            "hard",
+        ),
         ("normal\nno\n\nhyper\n", ["tearRate", "astigmatic", "age", "prescript"], "soft"),
     ],
 )

@@ -35,7 +35,11 @@ def test_a_rule_has_its_rows_confidence_and_lift():
 
 def test_conditions_on_one_column_are_merged():
     assert premises(unpruned([20, 40, 50], list("abc")))["b"] == "30 < x <= 45"
-    assert premises(unpruned(list("pqr"), list("abc"))) == {"a": "x = p", "b": "x = q", "c": "x = r"}
+    assert premises(unpruned(list("pqr"), list("abc"))) == {
+        "a": "x = p",
+        "b": "x = q",
+        "c": "x = r",
+    }
 
 
 @pytest.mark.parametrize("label", "abcd")

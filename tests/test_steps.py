@@ -120,8 +120,9 @@ def test_watermelons_tie_and_empty_branch():
 @pytest.mark.parametrize(
     ("name", "alpha", "n_leaves"),
     [
-        ("lenses", 1.377444, (9, 7)),
-        ("lenses", 2, (7, 4)),
+        # The least cost is found exactly. Pruning a level at a time would pass through 7 leaves.
+        ("lenses", 6 * 0.6500224 / 3, (9, 6)),
+        ("lenses", 1.377444, (6, 4)),
         ("lenses", 2.754888, (4, 3)),
         ("lenses", 9.245112, (3, 2)),
         ("lenses", 13.171079, (2, 1)),
@@ -226,7 +227,10 @@ def test_other_data_is_refused():
     leaked = [len(label) + ord(label[0]) for label in data["y"]]
     unused = next(name for name in ("echo", "day", "count") if not tree.importances().get(name))
     for other, words in [
-        ({name: values[:90] for name, values in data.items()}, "90 rows where the tree counted 100"),
+        (
+            {name: values[:90] for name, values in data.items()},
+            "90 rows where the tree counted 100",
+        ),
         ({name: [] for name in data}, "have no rows"),
         (data | {"y": data["y"][::-1]}, "fitted on"),
         (data | {"y": ["new", *data["y"][1:]]}, "'y' has 'new'"),
@@ -253,7 +257,9 @@ def test_the_same_rows_in_any_form_give_the_same_steps(tmp_path):
     backwards = {name: values[::-1] for name, values in reversed(data.items())}
     text = str(tree.steps(data))
     assert str(whytree.load(tmp_path / "tree.json").steps(backwards)) == text
-    assert str(pickle.loads(pickle.dumps(tree)).steps(list(zip(*data.values(), strict=True)))) == text
+    assert (
+        str(pickle.loads(pickle.dumps(tree)).steps(list(zip(*data.values(), strict=True)))) == text
+    )
     lenses = whytree.fit(datasets.path("lenses"), algorithm="id3")
     assert str(lenses.steps(datasets.path("lenses"))) == str(worked("lenses", algorithm="id3"))
 

@@ -270,6 +270,12 @@ def test_weights_given_as_values_are_asked_for():
         whytree.fit(data, sample_weight=[1, 2, 3, 4, 5]).steps(data)
 
 
+def test_squares_that_overflow_are_refused():
+    data = {"x": [1, 2, 3], "y": [0.5, 1e308, -1e308]}
+    with pytest.raises(whytree.WhytreeError, match="other units"):
+        whytree.fit(data).steps(data)
+
+
 def test_a_target_given_apart_goes_last():
     X, y = np.array([[1.0], [2.0], [3.0]]), np.array([0, 0, 1])
     assert whytree.fit(X, y).steps(np.column_stack([X, y]))[0].best == "x0"

@@ -119,12 +119,8 @@ def _compared(replay: Replay, step: Step, found: Found) -> Step:
     }
     best = replay.model.columns[found.winner].name
     top = scores.pop(best, math.inf)
-    tied = [name for name, score in scores.items() if _is_same(score, top, step.impurity * 1e-11)]
+    tied = [name for name, score in scores.items() if abs(score - top) <= step.impurity * 1e-11]
     return replace(step, best=best, tied=tuple(tied))
-
-
-def _is_same(first: float, second: float, slack: float) -> bool:
-    return first == second or abs(first - second) <= slack
 
 
 def _why_leaf(step: Step) -> Reason:
@@ -156,5 +152,4 @@ def _is_found(step: Step, kept: Test) -> bool:
     candidate = step.candidates.get(kept.column.name)
     if candidate is None or candidate.test.conditions[0].threshold != kept.conditions[0].threshold:
         return False
-    is_too_large = step.impurity == math.inf
-    return is_too_large or _is_same(candidate.gain, kept.score, step.impurity * 1e-9)
+    return abs(candidate.gain - kept.score) <= step.impurity * 1e-9

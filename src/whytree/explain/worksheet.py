@@ -109,7 +109,8 @@ class Worksheet:
         if self.model.is_regression:
             errors = {"squared_error": after * candidate.known.mass, "decrease": gain * step.mass}
             total = step.impurity * step.mass
-            return {key: measured(value, total / 100) for key, value in errors.items()}
+            # What is this far below the total is only rounding noise.
+            return {k: measured(v * (v > total * 1e-13), total / 100) for k, v in errors.items()}
         figures = {"gini_index": after, "decrease": gain}
         if self.criterion == "entropy":
             figures = {"conditional_entropy": after, "gain": gain}

@@ -31,6 +31,7 @@ from whytree.model.nodes import DIVIDE
 from whytree.model.splits import Condition, Node, Operator, Test
 
 NO_BOUNDS = (-math.inf, math.inf)
+GREATEST_SCALE = 1e100
 # A replay searches a few levels, each of which holds about all the rows.
 LEVELS_EXPECTED = 4
 
@@ -117,6 +118,11 @@ class Replay:
             given["class_weight"] = dict(zip(model.classes, model.class_weights, strict=True))
         settings = parse_settings(given | {"costs": model.costs})
         self.problem = pose(training, settings)
+        if not 1 / GREATEST_SCALE < self.problem.target_scale < GREATEST_SCALE:
+            raise WhytreeError(
+                f"The squares of {model.target.name!r} are too large or too small to write down. "
+                "Fit the tree with it in other units."
+            )
         self.rows = np.arange(training.n_rows)  # those that the tree grew from
         if settings.prune == "holdout":
             groups = settings.groups and group_numbers(table, settings.groups, training)

@@ -2,21 +2,38 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-import whytree
 from whytree.cli.options import Command, split_list, with_flags
-from whytree.data.table import Table
+from whytree.errors import WhytreeError
 
+if TYPE_CHECKING:
+    from whytree.data.layout import Expected
+    from whytree.data.table import Table
+
+# Each is the option of `read_table` of the same name.
+_FLAGS = {
+    "names": ("A,B,C", "Column names, for a file without any."),
+    "header": ("yes|no|LINE", "Whether the file has a header, or the line that it is on."),
+    "separator": ("CHARACTER", "What separates cells: a character, tab or space."),
+    "encoding": ("NAME", "The text's encoding, such as gbk or cp1252."),
+    "sheet": ("NAME", "The sheet of a workbook."),
+    "decimal": (".|,", "The decimal mark."),
+    "date_order": ("dmy|mdy", "Whether 01/02/2024 has the day or the month first."),
+    "kinds": ("COLUMN=KIND,...", "Read these columns as number, category or date."),
+    "na_values": ("A,B", "Cells that mean missing, besides empty ones."),
+    "skip_lines": ("2,9", "Lines that are no rows, such as a line of units."),
+}
 READING_FLAGS: dict[str, tuple[Any, Any]] = {
-    "names": (
+    name: (
         Annotated[
-            str | None, typer.Option(metavar="A,B,C", help="Column names, for a file without any.")
+            str | None, typer.Option("--" + name.replace("_", "-"), metavar=metavar, help=words)
         ],
         None,
-    ),
+    )
+    for name, (metavar, words) in _FLAGS.items()
 }
 
 
@@ -25,7 +42,27 @@ def with_reading(command: Command) -> Command:
     return with_flags(command, READING_FLAGS)
 
 
-def read(data: Path, flags: Mapping[str, Any]) -> Table:
-    """Read a file as the reading flags among `flags` say."""
-    names = flags["names"]
-    return whytree.read_table(data, names=None if names is None else split_list(names))
+def read(data: Path, flags: Mapping[str, Any], expected: "Expected | None" = None) -> "Table":
+    """Read a file as the reading flags among `flags` say. `expected` is a tree's, if any."""
+    from whytree.data.reading import read_file
+    from whytree.data.text_table import Options
+
+    given = {name: _parsed(name, flags[name]) for name in _FLAGS if flags.get(name) is not None}
+    return read_file(data, Options(**given), expected)
+
+
+def _parsed(name: str, text: str) -> Any:
+    try:
+        if name == "header":
+            return {"yes": True, "no": False}[text.lower()] if text.isalpha() else int(text)
+        if name == "kinds":
+            pairs = [entry.rsplit("=", 1) for entry in split_list(text)]
+            return {column.strip(): kind.strip() for column, kind in pairs}
+        if name == "skip_lines":
+            return frozenset(map(int, split_list(text)))
+    except (KeyError, ValueError):
+        flag = name.replace("_", "-")
+        raise WhytreeError(f"--{flag} is written like {_FLAGS[name][0]}, not {text!r}.") from None
+    if name == "na_values":
+        return frozenset(split_list(text))
+    return split_list(text) if name == "names" else text

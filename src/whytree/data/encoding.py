@@ -2,6 +2,7 @@
 
 import datetime as dt
 import math
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,81 +11,98 @@ from typing import Any
 import numpy as np
 
 from whytree.arrays import Array
+from whytree.data import kinds
+from whytree.data.categories import distinct, label_of
 from whytree.data.cells import Cells, is_viewable, stack_columns, view_matrix
-from whytree.data.schema import EPOCH, Column
-from whytree.data.sources import from_objects, in_utc, is_missing, plain, to_table
-from whytree.data.table import Coded, Raw, Table
+from whytree.data.dates import encode_moment, encode_moments, in_utc
+from whytree.data.layout import Expected
+from whytree.data.numerals import PLAIN
+from whytree.data.schema import Column, Value, in_words
+from whytree.data.sources import LAST_EXACT_INTEGER as LAST_EXACT_INTEGER
+from whytree.data.sources import from_objects, is_missing, plain, to_table
+from whytree.data.table import Coded, Raw, Table, folded
 from whytree.errors import WhytreeError, listing, suggestion, warn
 from whytree.threads import WORTH_THREADS, each
 
-LAST_EXACT_INTEGER = 2**53
-
 
 def as_numbers(raw: Raw, name: str) -> Array:
-    """A column as numbers that a double holds exactly."""
+    """A column that must hold numbers, or text that spells them."""
     if isinstance(raw, Coded):
-        return raw.mapped([_number(value, name) for value in raw.values], np.nan, np.float64)
+        raw = kinds.as_numbers(raw, name)
+    if isinstance(raw, Coded):
+        return raw.mapped([_double(value, name) for value in raw.values], np.nan, np.float64)
     if raw.dtype.kind == "M":
         raise WhytreeError(f"Column {name!r} must hold numbers, not dates.")
-    if raw.dtype.kind in "iu" and raw.itemsize == 8 and len(raw):
-        widest = max(-int(raw.min()), int(raw.max()))
-        if widest > LAST_EXACT_INTEGER and len(np.unique(raw)) > len(np.unique(raw * 1.0)):
-            raise WhytreeError(
-                f"Column {name!r} has whole numbers beyond 2^53 that are too close to tell apart. "
-                "Subtract an offset, ignore the column or name it in categorical_features."
-            )
     return raw
 
 
-def _number(value: Any, name: str) -> float:
+def _double(value: Any, name: str) -> float:
     try:
         return float(value)
     except (TypeError, ValueError, OverflowError):
         raise WhytreeError(f"Column {name!r} must hold numbers, but has {value!r}.") from None
 
 
-def encode_moments(column: Column, moments: Array) -> Array:
-    unit = "datetime64[D]" if column.kind == "date" else "datetime64[us]"
-    return np.where(moments == moments, moments.astype(unit).view(np.int64), np.nan)
-
-
 def encode_value(column: Column, value: Any, unseen: list[Any]) -> float:
     """One cell. A category never seen in training is added to `unseen`, and counts as missing."""
+    if type(value) is float and column.kind == "number":
+        return value
     if is_missing(value):
         return math.nan
-    if column.kind == "number":
-        return _number(value, column.name)
     value = plain(value)
     if column.kind == "category":
-        code = column.code_of(value if isinstance(value, str | int | float) else str(value))
-        if code is None:
-            unseen.append(value)
-        return math.nan if code is None else code
-    try:
-        moment = in_utc(dt.datetime.fromisoformat(value) if isinstance(value, str) else value)
-        if not isinstance(moment, dt.datetime):
-            moment = dt.datetime.combine(moment, dt.time())
-    except (TypeError, ValueError):
-        raise WhytreeError(f"Column {column.name!r} must hold dates, but has {value!r}.") from None
-    step = dt.timedelta(days=1) if column.kind == "date" else dt.timedelta(microseconds=1)
-    return float((moment - EPOCH) // step)
+        code = column.code_of(_label_in(column, value))
+        if code is not None:
+            return code
+    elif column.kind == "number":
+        if not isinstance(value, str) or PLAIN.fullmatch(value):
+            return _double(value, column.name)
+    elif isinstance(value, dt.date):
+        return encode_moment(column, in_utc(value))
+    return float(encode_column(column, Coded(np.zeros(1, np.intp), [value]), unseen)[0])
 
 
 def encode_column(column: Column, raw: Raw, unseen: list[Any]) -> Array:
     """A column of cells, by the same rules as `encode_value`."""
-    if not isinstance(raw, Coded):
-        if column.kind == "number":
-            return as_numbers(raw, column.name)
-        if column.kind != "category" and raw.dtype.kind == "M":
-            return encode_moments(column, raw)
-        values, codes = np.unique(raw, return_inverse=True)
-        raw = Coded(codes, values.tolist())
-    strangers: list[Any] = []
-    encoded = [encode_value(column, value, strangers) for value in raw.values]
-    if strangers:
-        occurring = {raw.values[code] for code in np.unique(raw.codes) if code >= 0}
-        unseen += [value for value in strangers if value in occurring]
-    return raw.mapped(encoded, np.nan, np.float32 if column.kind == "category" else np.float64)
+    if column.kind == "number":
+        return as_numbers(raw, column.name)
+    if not len(raw):
+        return np.empty(0)
+    if column.kind == "category":
+        return _encode_categories(column, raw if isinstance(raw, Coded) else distinct(raw), unseen)
+    if isinstance(raw, Coded) or raw.dtype.kind != "M":
+        raw = kinds.as_dates(raw if isinstance(raw, Coded) else distinct(raw), column.name)
+    return encode_moments(column, raw)
+
+
+def _encode_categories(column: Column, coded: Coded, unseen: list[Any]) -> Array:
+    values = coded.values
+    if set(map(type, values)) != {str}:
+        values = [_label_in(column, value) for value in values]
+    elif _are_numbers(column) and not all(map(str.isdigit, values)):
+        # The categories came from numbers, which a file may write as `$5` or `1,5`.
+        values = kinds.spelt_numbers(coded, column.name)
+    codes = column.exact_codes(values)
+    if None in codes:
+        occurs = coded.occurring()
+        for place, value in enumerate(values):
+            if codes[place] is None and value is not None:
+                is_in_file = coded.lines is not None and isinstance(value, str)
+                codes[place] = column.code_in_file(value) if is_in_file else column.code_of(value)
+                if codes[place] is None and occurs[place]:
+                    unseen.append(coded.values[place])
+    return coded.mapped(codes, None, np.float32)
+
+
+def _label_in(column: Column, value: Any) -> Value:
+    # True equals 1, so among text its own spelling goes first.
+    if isinstance(value, bool) and column.exact_codes([in_words(value)]) != [None]:
+        return in_words(value)
+    return label_of(value)
+
+
+def _are_numbers(column: Column) -> bool:
+    return bool(column.categories) and type(column.categories[0]) in (int, float)
 
 
 def report_unseen(unseen: Mapping[str, list[Any]]) -> None:
@@ -103,16 +121,24 @@ class Encoder:
     target: Column
 
     @cached_property
-    def _places_by_width(self) -> dict[int, list[int]]:
+    def _layouts(self) -> dict[int, Sequence[str]]:
         """Unnamed data may be laid out as the training table, with or without its target, or hold
         just the tree's columns."""
         own = [column.name for column in self.columns]
         without_target = [name for name in self.source_names if name != self.target.name]
+        return {len(layout): layout for layout in (self.source_names, without_target, own)}
+
+    @cached_property
+    def _places_by_width(self) -> dict[int, list[int]]:
         by_width = {}
-        for layout in (self.source_names, without_target, own):
+        for width, layout in self._layouts.items():
             places = {name: place for place, name in enumerate(layout)}
-            by_width[len(layout)] = [places[name] for name in own]
+            by_width[width] = [places[column.name] for column in self.columns]
         return by_width
+
+    def names_for(self, table: Table) -> Sequence[str]:
+        """A table's names; if it has none, those that the tree takes its columns for."""
+        return table.names if table.has_names else self._layouts.get(len(table.names), table.names)
 
     def places_among(self, width: int) -> list[int]:
         """Where each column is among `width` unnamed values."""
@@ -126,19 +152,27 @@ class Encoder:
 
     def places_in(self, table: Table) -> list[int]:
         """Where each needed column is in a table. The others get 0."""
-        if not table.has_names or (self._was_unnamed and table.find(self.source_names[0]) is None):
+        if self._goes_by_position(table):
             return self.places_among(len(table.names))
         places = [0] * len(self.columns)
         for position in self.needed:
             name = self.columns[position].name
             place = table.find(name)
-            if place is None:
+            # Where the tree has both `a` and `A`, neither stands in for the other.
+            if place is None or (
+                table.names[place] != name and table.names[place] in self.source_names
+            ):
                 raise WhytreeError(
                     f"The tree tests column {name!r}, which the data lacks. "
                     + suggestion(name, table.names)
                 )
             places[position] = place
         return places
+
+    def _goes_by_position(self, table: Table) -> bool:
+        if not table.has_names:
+            return True
+        return self._was_unnamed and all(table.find(name) is None for name in self.source_names)
 
     @cached_property
     def _was_unnamed(self) -> bool:
@@ -149,21 +183,46 @@ class Encoder:
         return all(self.columns[position].kind == "number" for position in self.needed)
 
     def table(self, data: Any) -> Table:
-        """New data as a table."""
-        return to_table(data)
+        """New data as a table. In a file, the tree's own names and values settle the header."""
+        if isinstance(data, str | os.PathLike):
+            from whytree.data.reading import read_file
+            from whytree.data.text_table import Options
+
+            table = read_file(data, Options(), self.expected)
+            for note in table.notes:
+                warn(note)
+            return table
+        table = to_table(data)
+        if table.text is None or table.rows is not None:
+            return table
+        text = table.text.for_tree(self.expected)
+        if text is table.text:
+            return table
+        # Names given after reading stay.
+        is_renamed = table.names != table.text.table().names
+        return table if is_renamed else text.table()
+
+    @cached_property
+    def expected(self) -> Expected:
+        """What helps to find the header and the rows in a file."""
+        names = frozenset(map(folded, (*self.source_names, self.target.name)))
+        labelled = [column for column in (*self.columns, self.target) if column.categories]
+        return Expected(names, labelled, frozenset(self._layouts))
 
     def cells(self, table: Table, threads: int) -> Cells:
         """The needed columns of a table."""
+        table = self.table(table) if table.text else table
+        places = self.places_in(table) if table.n_rows or table.names else []
         if table.n_rows == 0:
             return stack_columns([None] * len(self.columns), 0, 1)
-        places = self.places_in(table)
         if table.matrix is not None and is_viewable(table.matrix) and self._needs_only_numbers:
             return view_matrix(table.matrix, places)
         unseen: dict[str, list[Any]] = {self.columns[k].name: [] for k in self.needed}
 
         def encode(position: int) -> Array:
             column = self.columns[position]
-            return encode_column(column, table.load(places[position]), unseen[column.name])
+            raw = table.load_as(places[position], column)
+            return encode_column(column, raw, unseen[column.name])
 
         threads = threads if table.n_rows >= WORTH_THREADS else 1
         encoded = dict(zip(self.needed, each(encode, self.needed, threads), strict=True))
@@ -174,11 +233,21 @@ class Encoder:
 
     def actual(self, table: Table) -> Raw:
         """The target's cells in a table of new rows."""
-        if table.has_names and not (self._was_unnamed and table.find(self.source_names[0]) is None):
-            return table.load(table.position(self.target.name, "To score the tree"))
-        if self.target.name not in self.source_names or len(table.names) != len(self.source_names):
+        table, target = self.table(table), self.target
+        if not self._goes_by_position(table):
+            position = table.position(target.name, "To score the tree")
+        elif target.name in self.source_names and len(table.names) == len(self.source_names):
+            position = self.source_names.index(target.name)
+        else:
             raise WhytreeError("To score the tree, the data needs its target column too.")
-        return table.load(self.source_names.index(self.target.name))
+        raw = table.load_as(position, target)
+        if not isinstance(raw, Coded):
+            return raw
+        if target.kind == "number":
+            return as_numbers(raw, target.name)
+        if _are_numbers(target):
+            return raw.recoded(kinds.spelt_numbers(raw, target.name))
+        return kinds.tidied(raw) if table.text else raw
 
     def values_of(self, row: Any) -> Callable[[int], Any]:
         """A function from a column's position to its value in one row, as the user gave it."""

@@ -1,11 +1,18 @@
 """pandas, Polars and Arrow tables, through Narwhals."""
 
+from dataclasses import replace
 from typing import Any
 
 import narwhals as nw
 import numpy as np
 
-from whytree.data.sources import from_distinct, from_objects, without_missing
+from whytree.data.sources import (
+    LAST_EXACT_INTEGER,
+    from_distinct,
+    from_objects,
+    to_column,
+    without_missing,
+)
 from whytree.data.table import Coded, Raw, Table, made_up_names
 from whytree.errors import WhytreeError
 
@@ -33,40 +40,83 @@ def from_series(values: Any, name: str) -> Raw | None:
     """None if `values` is not a series."""
     if nw.dependencies.is_pandas_series(values):
         return _from_pandas(values, name)
+    pandas, arrow = nw.dependencies.get_pandas(), nw.dependencies.get_pyarrow()
+    if pandas and isinstance(values, pandas.Index | pandas.api.extensions.ExtensionArray):
+        return _from_pandas(pandas.Series(values), name)
+    if arrow and isinstance(values, arrow.Array):
+        values = arrow.chunked_array([values])
     series = nw.from_native(values, series_only=True, pass_through=True)
     return _from_narwhals(series, name) if isinstance(series, nw.Series) else None
 
 
 def _from_pandas(series: Any, name: str) -> Raw:
-    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "iuf":
-        return np.asarray(series.array)
-    if series.dtype.kind in "iufM":
+    dtype = series.dtype
+    if isinstance(dtype, np.dtype) and dtype.kind != "O":
+        return to_column(np.asarray(series.array), name)
+    if hasattr(dtype, "pyarrow_dtype"):
+        return to_column(series.array.__arrow_array__(), name)
+    if hasattr(dtype, "fill_value"):
+        return _from_pandas(series.sparse.to_dense(), name)
+    if dtype.kind in "iufM":
         return _from_narwhals(nw.from_native(series, series_only=True), name)
+    if dtype == "category":
+        return _categories(Coded(series.array.codes, dtype.categories.tolist()))
     try:
-        codes, values = series.factorize()
-    except TypeError:
+        codes, distinct = series.factorize()
+    except (TypeError, UnicodeError):
         return from_objects(series.tolist(), name)
-    column = Coded(codes, values.tolist())
-    return without_missing(column) if series.dtype == "category" else from_distinct(column)
+    values = distinct.tolist()
+    # Among objects, factorize takes True for 1.
+    if isinstance(dtype, np.dtype) and set(map(type, values)) != {str}:
+        return from_objects(series.tolist(), name)
+    return from_distinct(Coded(codes, values), name)
+
+
+def _categories(column: Coded) -> Coded:
+    return replace(without_missing(column), is_settled=True)
 
 
 def _from_narwhals(series: nw.Series[Any], name: str) -> Raw:
     dtype = series.dtype
-    if dtype.is_numeric():
-        is_plain = dtype.is_float() or (dtype.is_integer() and series.null_count() == 0)
-        return np.asarray((series if is_plain else series.cast(nw.Float64)).to_numpy())
-    if dtype == nw.Date:
-        return np.asarray(series.to_numpy(), "datetime64[D]")
-    if dtype == nw.Datetime:
-        if getattr(dtype, "time_zone", None):
-            series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
-        return np.asarray(series.to_numpy(), "datetime64[us]")
-    if dtype in (nw.Categorical, nw.Enum) and not series.implementation.is_pyarrow():
-        series = series.cast(nw.String)
-    elif dtype != nw.String:
+    if dtype.is_float() or dtype.is_integer():
+        return _numbers(series, name)
+    if dtype == nw.Datetime and getattr(dtype, "time_zone", None):
+        series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+    if dtype in (nw.Date, nw.Datetime, nw.Duration):
+        return to_column(series.to_numpy(), name)
+    if dtype == nw.Boolean:
+        return Coded(series.cast(nw.Int8).fill_null(-1).to_numpy(), [False, True])
+    if dtype not in (nw.String, nw.Categorical, nw.Enum):
         return from_objects(series.to_list(), name)
-    values = series.drop_nulls().unique().to_list()
-    if not values:
-        return np.full(len(series), np.nan)
-    codes = series.replace_strict(values, list(range(len(values))), return_dtype=nw.Int32)
-    return without_missing(Coded(codes.fill_null(-1).to_numpy(), values))
+    if series.implementation.is_pyarrow():
+        column = _coded_by_arrow(series.to_native())
+    else:
+        column = coded_by_polars(series.to_polars())
+    return from_distinct(column, name) if dtype == nw.String else _categories(column)
+
+
+def _numbers(series: nw.Series[Any], name: str) -> Raw:
+    dtype = series.dtype
+    if dtype.is_float() or (series.null_count() == 0 and dtype not in (nw.Int128, nw.UInt128)):
+        return np.asarray(series.to_numpy())
+    known = series.drop_nulls()
+    if len(known) and max(-int(known.min()), int(known.max())) > LAST_EXACT_INTEGER:
+        return from_objects(series.to_list(), name)
+    return np.asarray(series.cast(nw.Float64).to_numpy())
+
+
+def _coded_by_arrow(chunks: Any) -> Coded:
+    if not hasattr(chunks.type, "index_type"):
+        chunks = chunks.dictionary_encode()
+    whole = chunks.unify_dictionaries().combine_chunks()
+    codes = whole.indices.cast("int32").fill_null(-1).to_numpy()
+    return Coded(codes, whole.dictionary.to_pylist())
+
+
+def coded_by_polars(series: Any) -> Coded:
+    import polars as pl
+
+    text = series.cast(pl.String)
+    values = text.unique(maintain_order=True).drop_nulls()
+    codes = text.cast(pl.Enum(values)).to_physical().cast(pl.Int32).fill_null(-1)
+    return Coded(codes.to_numpy(), values.to_list())

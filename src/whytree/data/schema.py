@@ -2,6 +2,8 @@
 
 import datetime as dt
 import math
+import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, TypeAlias
@@ -37,6 +39,20 @@ class Column:
         code = self._codes.get(value)
         return self._codes.get(_meaning(value)) if code is None else code
 
+    @cached_property
+    def _tidy_codes(self) -> dict[str, int]:
+        texts = [(code, c) for code, c in enumerate(self.categories) if isinstance(c, str)]
+        return {tidy(text): code for code, text in reversed(texts)}
+
+    def code_in_file(self, text: str) -> int | None:
+        """The same for a cell of a file, whose padding does not count."""
+        code = self._tidy_codes.get(tidy(text))
+        return self.code_of(text) if code is None else code
+
+    def exact_codes(self, values: Iterable[object]) -> list[int | None]:
+        """The same for many values, quickly: None may yet be a category spelt another way."""
+        return list(map(self._codes.get, values))
+
     def decode(self, number: float) -> Value | dt.date:
         """The value that an encoded cell or threshold stands for."""
         if self.kind == "category":
@@ -46,6 +62,12 @@ class Column:
         if self.kind == "datetime":
             return EPOCH + dt.timedelta(microseconds=math.floor(number))
         return number
+
+
+def tidy(text: str) -> str:
+    """Text without its padding, and with one spelling for accents, spaces and line breaks."""
+    text = unicodedata.normalize("NFC", text.strip("\0").strip())
+    return text.replace("\r\n", "\n").replace("\xa0", " ")
 
 
 def _meaning(value: object) -> object:

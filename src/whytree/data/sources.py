@@ -1,20 +1,25 @@
 """Every kind of `data` that a user may pass, as a Table."""
 
 import datetime as dt
+import math
 import numbers
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
 from whytree.arrays import Array
+from whytree.data.dates import as_datetime64, in_utc
+from whytree.data.schema import in_words
 from whytree.data.table import Coded, Raw, Table, made_up_names
 from whytree.errors import WhytreeError
 
 UNNAMED_TARGET = "target"
+LAST_EXACT_INTEGER = 2**53
 
 
 def to_table(data: Any, names: Sequence[str] | None = None) -> Table:
@@ -27,8 +32,14 @@ def to_table(data: Any, names: Sequence[str] | None = None) -> Table:
     return table if names is None else named(table, names)
 
 
+def checked_names(names: Any) -> tuple[str, ...]:
+    if isinstance(names, str) or not isinstance(names, Iterable):
+        raise WhytreeError(f"names must be a list of column names, not {names!r}.")
+    return tuple(map(str, names))
+
+
 def named(table: Table, names: Sequence[str]) -> Table:
-    given, width = tuple(str(name) for name in names), len(table.names)
+    given, width = checked_names(names), len(table.names)
     if table.has_names and given not in (table.names, table.names[:-1]):
         raise WhytreeError("names is for data without a header, and this data names its columns.")
     if len(given) == width - 1:
@@ -46,7 +57,7 @@ def _from_memory(data: Any) -> Table:
     if isinstance(data, Mapping):
         return _from_columns(data)
     if isinstance(data, list | tuple):
-        return _from_rows(data)
+        return from_rows(data)
     from whytree.data.frames import from_frame
 
     table = from_frame(data)
@@ -80,21 +91,25 @@ def _from_array(array: Array) -> Table:
 def _from_columns(columns: Mapping[Any, Any]) -> Table:
     names, values = tuple(map(str, columns)), list(columns.values())
     for name, column in zip(names, values, strict=True):
-        if isinstance(column, str | bytes | Mapping) or not hasattr(column, "__len__"):
+        is_sequence = hasattr(column, "__len__") and getattr(column, "ndim", 1) != 0
+        if not is_sequence or isinstance(column, str | bytes | Mapping | set):
             raise WhytreeError(f"Column {name!r} must be a list of values, one for each row.")
         if len(column) != len(values[0]):
             raise WhytreeError(
                 f"Column {name!r} has {len(column)} values, but {names[0]!r} has {len(values[0])}."
             )
-    return Table(names, len(values[0]) if values else 0, lambda k: to_column(values[k], names[k]))
+    n_rows = len(values[0]) if values else 0
+    return Table(
+        names, n_rows, lambda k: to_column(values[k], names[k]), as_typed=values.__getitem__
+    )
 
 
-def _from_rows(rows: Sequence[Any]) -> Table:
+def from_rows(rows: Sequence[Any]) -> Table:
     if rows and all(isinstance(row, Mapping) for row in rows):
         keys = dict.fromkeys(key for row in rows for key in row)
         return _from_columns({key: [row.get(key) for row in rows] for key in keys})
     for number, row in enumerate(rows):
-        if not isinstance(row, list | tuple | np.ndarray):
+        if not isinstance(row, list | tuple | np.ndarray) or getattr(row, "ndim", 1) != 1:
             raise WhytreeError(f"Row {number} must be a list of values, not {type(row).__name__}.")
         if len(row) != len(rows[0]):
             raise WhytreeError(f"Row {number} has {len(row)} values, but row 0 has {len(rows[0])}.")
@@ -122,67 +137,114 @@ def to_column(values: Any, name: str) -> Raw:
         values = np.asarray(values)
     if values.ndim != 1:
         raise WhytreeError(f"{name!r} must be one column of values, but has shape {values.shape}.")
-    if values.dtype.kind == "b" and not hasattr(values, "mask"):
-        return Coded(values.view(np.int8), [False, True])
-    if values.dtype.kind in "iufM" and not hasattr(values, "mask"):
+    if hasattr(values, "mask"):
+        return from_objects(values.tolist(), name)
+    if values.dtype.kind in "iufM":
         return np.asarray(values)
+    if values.dtype.kind == "b":
+        return Coded(values.view(np.int8), [False, True])
+    if values.dtype.kind == "m":
+        return np.asarray(_seconds(values))
     return from_objects(values.tolist(), name)
+
+
+def _seconds(duration: Any) -> Any:
+    try:
+        return duration / np.timedelta64(1, "s")
+    except TypeError:
+        raise WhytreeError("Months and years have no fixed length. Give them as numbers.") from None
 
 
 def is_missing(value: Any) -> bool:
     """None, NaN, NaT, pandas' NA and empty text."""
     try:
         return value is None or bool(value != value or value == "")
-    except TypeError:
+    except (TypeError, ArithmeticError):
         return True
+    except ValueError:
+        return False  # an array, which its reader refuses by name
 
 
 def plain(value: Any) -> Any:
-    """A NumPy scalar as its Python counterpart."""
+    """A cell as one of Python's own types. A duration is its seconds, and bytes are UTF-8."""
+    if type(value) in (str, int, float, bool):
+        return value
     if isinstance(value, np.datetime64):
+        if isinstance(value.astype("datetime64[D]").item(), int):
+            raise WhytreeError(f"{value} is outside the years 1 to 9999.")
         return value.astype("datetime64[us]").item()
+    if isinstance(value, np.timedelta64):
+        return float(_seconds(value))
+    if isinstance(value, dt.timedelta):
+        return value.total_seconds()
+    if isinstance(value, bytes):
+        return value.decode(errors="surrogateescape")
+    if isinstance(value, Decimal | Fraction):
+        return int(value) if math.isfinite(value) and value == int(value) else float(value)
+    if isinstance(value, np.floating):
+        return float(value)
     return value.item() if isinstance(value, np.generic) else value
 
 
-def from_objects(cells: Iterable[Any], name: str) -> Raw:
+def from_objects(cells: Sequence[Any], name: str) -> Raw:
     """Numbers or dates if every known cell is one, else labels."""
-    positions: dict[Any, int] = {}
+    types = set(map(type, cells))
+    if types == {float}:
+        return np.array(cells, np.float64)
+    if types & {bool, np.bool_} and len(types) > 1:
+        cells = _with_one_kind_of_truth(cells)
     try:
-        codes = np.array([positions.setdefault(cell, len(positions)) for cell in cells], np.int32)
+        return from_distinct(coded(cells), name)
     except TypeError as error:
         raise WhytreeError(
             f"Column {name!r} must hold single values, and has an {error}."
         ) from None
-    return from_distinct(Coded(codes, list(positions)))
 
 
-def from_distinct(column: Coded) -> Raw:
+def coded(cells: Iterable[Any]) -> Coded:
+    positions: dict[Any, int] = {}
+    codes = np.array([positions.setdefault(cell, len(positions)) for cell in cells], np.int32)
+    return Coded(codes, list(positions))
+
+
+def _with_one_kind_of_truth(cells: Sequence[Any]) -> Sequence[Any]:
+    """True equals 1, so whichever came first would stand for both. Among numbers it is 1."""
+    truths = bool | np.bool_
+    others = [cell for cell in cells if not isinstance(cell, truths) and not is_missing(cell)]
+    if not others:
+        return cells
+    spell = int if all(isinstance(cell, numbers.Real) for cell in others) else in_words
+    return [spell(bool(cell)) if isinstance(cell, truths) else cell for cell in cells]
+
+
+def from_distinct(column: Coded, name: str) -> Raw:
     """The same for cells that are already coded."""
     column = without_missing(column)
-    values = column.values
-    if all(isinstance(v, numbers.Real | Decimal) and not isinstance(v, bool) for v in values):
-        is_whole = all(isinstance(value, int) and abs(value) < 2**63 for value in values)
-        if is_whole and column.codes.min(initial=0) >= 0:
-            return column.mapped(values, 0, np.int64)
-        return column.mapped([float(value) for value in values], np.nan, np.float64)
-    if all(isinstance(value, dt.date) for value in values):
-        has_time = any(isinstance(value, dt.datetime) for value in values)
-        moments = [*map(in_utc, values), None]
-        return np.array(moments, "datetime64[us]" if has_time else "datetime64[D]")[column.codes]
+    types = set(map(type, column.values))
+    if types <= {int, float}:
+        return from_numbers(column)
+    if all(issubclass(own, dt.date) for own in types):
+        if any(getattr(moment, "nanosecond", 0) for moment in column.values):
+            return column.mapped([in_utc(m).isoformat() for m in column.values], None, "M8[ns]")
+        return as_datetime64([*map(in_utc, column.values), None]).take(column.codes)
+    if any(issubclass(own, complex | tuple | frozenset) for own in types):
+        raise WhytreeError(f"Column {name!r} must hold single values, not pairs or collections.")
     return column
+
+
+def from_numbers(column: Coded) -> Raw:
+    """An array. Whole numbers that it would round stay coded, as they may be labels."""
+    values = column.values
+    is_whole = all(type(value) is int for value in values)
+    widest = max((abs(value) for value in values if type(value) is int), default=0)
+    if is_whole and widest < 2**63 and column.codes.min(initial=0) >= 0:
+        return column.mapped(values, 0, np.int64)
+    return column if widest > LAST_EXACT_INTEGER else column.mapped(values, np.nan, np.float64)
 
 
 def without_missing(column: Coded) -> Coded:
     """Give the values that mean "missing" the code for it."""
-    is_known = [not is_missing(value) for value in column.values]
-    values = [plain(value) for value, known in zip(column.values, is_known, strict=True) if known]
-    if all(is_known):
-        return Coded(column.codes, values)
-    renumbered = np.where(is_known, np.cumsum(is_known) - 1, -1).tolist()
-    return Coded(column.mapped(renumbered, -1, np.int32), values)
-
-
-def in_utc(moment: dt.date) -> dt.date:
-    if isinstance(moment, dt.datetime) and moment.tzinfo is not None:
-        return moment.astimezone(dt.UTC).replace(tzinfo=None)
-    return moment
+    if set(map(type, column.values)) == {str} and all(column.values):
+        return column
+    values = [None if is_missing(value) else plain(value) for value in column.values]
+    return column.recoded([None if value == "" else value for value in values])

@@ -1,22 +1,31 @@
 """From a table to what a learner needs: a schema, encoded cells, targets and weights."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 
 from whytree.arrays import Array
+from whytree.data.categories import (
+    FEW_WHOLE_NUMBERS,
+    check_text,
+    doubts_about,
+    encode_categories,
+    encode_classes,
+    has_few_whole_numbers,
+)
 from whytree.data.cells import Cells, is_viewable, stack_columns, view_matrix
-from whytree.data.encoding import as_numbers, encode_moments
-from whytree.data.schema import Column, Value, in_words, sort_key
-from whytree.data.sources import to_column
+from whytree.data.dates import encode_moments
+from whytree.data.encoding import as_numbers
+from whytree.data.identifiers import is_identifier, is_row_counter
+from whytree.data.kinds import column_of, guessed, labels_of
+from whytree.data.schema import Column
+from whytree.data.sources import LAST_EXACT_INTEGER, from_numbers, to_column
 from whytree.data.table import Coded, Raw, Table
-from whytree.errors import WhytreeError
+from whytree.errors import WhytreeError, listing
 from whytree.threads import WORTH_THREADS, each
 
-FEW_WHOLE_NUMBERS = 10
 GREATEST_WEIGHT = 1e100
 
 
@@ -30,6 +39,7 @@ class Roles:
     ignore: Sequence[str | int] = ()
     categorical: Sequence[str | int] = ()
     few_numbers_are_categories: bool = False
+    is_for_a_tree: bool = True  # else any number of classes will do
 
 
 @dataclass(frozen=True)
@@ -57,48 +67,28 @@ class Training:
 
 def prepare(table: Table, roles: Roles, threads: int) -> Training:
     """Settle each column's kind, and encode the table."""
-    if table.n_rows == 0:
+    if table.text is not None and table.text.layout.doubt:
+        raise WhytreeError(table.text.layout.doubt)
+    if table.n_rows == 0 or not table.names:
         raise WhytreeError("The data has no rows.")
-    target_at, target_name, target = target_of(table, roles.target)
-    weight_at, weights = weights_of(table, roles.sample_weight)
-    ignored = {table.position(column, "ignore") for column in roles.ignore}
-    positions = [k for k in range(len(table.names)) if k not in (target_at, weight_at, *ignored)]
-    if not positions:
-        raise WhytreeError(f"The data has no column to predict {target_name!r} from.")
+    check_text(table.names, "The header")
     categorical = {table.position(column, "categorical_features") for column in roles.categorical}
+    categorical |= {k for k, kind in table.declared.items() if kind == "category"}
+    target_at, target_name, target, task = _target_of(table, roles, categorical)
+    weight_at, weights = weights_of(table, roles.sample_weight)
+    unused = {target_at, weight_at, *(table.position(column, "ignore") for column in roles.ignore)}
+    positions = [k for k in range(len(table.names)) if k not in unused]
+    if not positions:
+        advice = " Is its separator right?" if table.text and len(table.names) == 1 else ""
+        raise WhytreeError(f"The data has no column to predict {target_name!r} from.{advice}")
 
-    is_kept = ~missing_cells(target)
-    notes = []
-    if not is_kept.any():
-        raise WhytreeError(f"The target {target_name!r} is missing in every row.")
-    if not is_kept.all():
-        count = int((~is_kept).sum())
-        rows_were = "1 row was" if count == 1 else f"{count:,} rows were"
-        notes.append(f"{rows_were} left out because {target_name!r} is missing.")
-    if weights is not None:
-        is_kept &= weights > 0
-        if not is_kept.any():
-            raise WhytreeError("sample_weight: the weights of all rows with a target are zero.")
-    source, rows = table, None if is_kept.all() else np.flatnonzero(is_kept)
+    rows, notes = _usable_rows(target_name, target, weights)
+    source = table
     if rows is not None:
         table, target = table.take(rows), target[rows]
         weights = None if weights is None else weights[rows]
-
-    def encode(position: int) -> tuple[Column, Array]:
-        raw = table.load(position)
-        is_category = position in categorical or (
-            roles.few_numbers_are_categories and has_few_whole_numbers(raw)
-        )
-        return _encode_column(table.names[position], raw, is_category)
-
-    threads = threads if table.n_rows >= WORTH_THREADS else 1
-    columns, encoded = zip(*each(encode, positions, threads), strict=True)
-    if table.matrix is not None and is_viewable(table.matrix) and _are_numbers(columns):
-        cells = view_matrix(table.matrix, positions)
-    else:
-        cells = stack_columns(encoded, table.n_rows, threads)
-    task = "classification" if target_at in categorical and roles.task == "auto" else roles.task
-    target_column, targets = _encode_target(target_name, target, task)
+    target_column, targets = _encode_target(target_name, target, task, roles, bool(notes))
+    columns, cells, column_notes = _encode_columns(table, positions, categorical, roles, threads)
     return Training(
         columns,
         target_column,
@@ -108,12 +98,74 @@ def prepare(table: Table, roles: Roles, threads: int) -> Training:
         source.names,
         rows,
         source.n_rows,
-        tuple(notes),
+        (*source.notes, *notes, *column_notes, *doubts_about(target_column)),
     )
 
 
-def _are_numbers(columns: Sequence[Column]) -> bool:
-    return all(column.kind == "number" for column in columns)
+def _usable_rows(name: str, target: Raw, weights: Array | None) -> tuple[Array | None, list[str]]:
+    """The rows with a target and some weight, if not all have; and a note on the first."""
+    is_kept = ~missing_cells(target)
+    notes = []
+    if not is_kept.any():
+        raise WhytreeError(f"The target {name!r} is missing in every row.")
+    if not is_kept.all():
+        count = int((~is_kept).sum())
+        rows_were = "1 row was" if count == 1 else f"{count:,} rows were"
+        notes.append(f"{rows_were} left out because {name!r} is missing.")
+    if weights is not None:
+        is_kept &= weights > 0
+        if not is_kept.any():
+            raise WhytreeError("sample_weight: the weights of all rows with a target are zero.")
+    return None if is_kept.all() else np.flatnonzero(is_kept), notes
+
+
+def _encode_columns(
+    table: Table, positions: list[int], categorical: set[int], roles: Roles, threads: int
+) -> tuple[tuple[Column, ...], Cells, list[str]]:
+    """The schema and cells of the columns that are no identifiers, and notes about them."""
+    matrix = table.matrix if table.matrix is not None and is_viewable(table.matrix) else None
+    may_be_categories = categorical or roles.few_numbers_are_categories
+    if matrix is not None and not table.has_names and not may_be_categories:
+        numbers = tuple(Column(table.names[k], "number") for k in positions)
+        return numbers, view_matrix(matrix, positions), []
+
+    def encode(position: int) -> tuple[Column, Array] | None:
+        name = table.names[position]
+        if position in categorical:
+            return encode_categories(name, labels_of(table, position))
+        raw = column_of(table, position)
+        may_count = position == 0 and table.text and not table.has_names and len(positions) > 1
+        if position not in table.declared and (
+            is_identifier(name, raw) or (may_count and is_row_counter(raw))
+        ):
+            return None
+        if roles.few_numbers_are_categories and has_few_whole_numbers(raw):
+            return encode_categories(name, raw)
+        return _encode_column(name, raw)
+
+    threads = threads if table.n_rows >= WORTH_THREADS else 1
+    results = dict(zip(positions, each(encode, positions, threads), strict=True))
+    kept = {position: result for position, result in results.items() if result is not None}
+    notes = _identifier_notes([table.names[k] for k in positions if k not in kept])
+    if not kept:
+        raise WhytreeError(f"No column is left to predict from. {notes[0]}")
+    columns, encoded = zip(*kept.values(), strict=True)
+    for position, column in zip(kept, columns, strict=True):
+        if column.categories and position not in categorical:
+            notes += doubts_about(column)
+    if matrix is not None and all(column.kind == "number" for column in columns):
+        return columns, view_matrix(matrix, list(kept)), notes
+    return columns, stack_columns(encoded, table.n_rows, threads), notes
+
+
+def _identifier_notes(names: list[str]) -> list[str]:
+    if not names:
+        return []
+    what = "was left out as an identifier" if len(names) == 1 else "were left out as identifiers"
+    return [
+        f"{listing(names)} {what}: nearly every row has its own value. "
+        "To use such a column, name it in categorical_features."
+    ]
 
 
 def column_or_values(table: Table, given: Any, role: str) -> tuple[int | None, Raw]:
@@ -128,16 +180,37 @@ def column_or_values(table: Table, given: Any, role: str) -> tuple[int | None, R
     return None, values
 
 
-def target_of(table: Table, target: Any) -> tuple[int | None, str, Raw]:
-    """The target's position if it is in the table, its name and its cells."""
-    position, values = column_or_values(table, -1 if target is None else target, "target")
-    if position is not None:
-        return position, table.names[position], values
-    name = getattr(target, "name", None)
-    name = name if isinstance(name, str) and name else "y"
-    while name in table.names:
-        name += "_"
-    return None, name, values
+def _target_of(
+    table: Table, roles: Roles, categorical: set[int]
+) -> tuple[int | None, str, Raw, str]:
+    """The target's position if it is in the table, its name, its cells and the task."""
+    target, task = -1 if roles.target is None else roles.target, roles.task
+    position = None
+    if isinstance(target, str | int | np.integer):
+        position = table.position(target if isinstance(target, str) else int(target), "target")
+        name = table.names[position]
+        task = "classification" if position in categorical and task == "auto" else task
+        raw = labels_of(table, position) if task == "classification" else table.load(position)
+    else:
+        raw, given = column_or_values(table, target, "target")[1], getattr(target, "name", None)
+        name = given if isinstance(given, str) and given else "y"
+        while name in table.names:
+            name += "_"
+    if task == "regression":
+        raw = raw if _are_numbers(raw) else as_numbers(raw, name)
+    elif task == "auto":
+        found = guessed(raw, name)
+        if _are_numbers(found):
+            raw = found
+        elif position is not None and not isinstance(raw, Coded):
+            raw = labels_of(table, position)
+    return position, name, raw, task
+
+
+def _are_numbers(raw: Raw) -> bool:
+    if not isinstance(raw, Coded):
+        return raw.dtype.kind != "M"
+    return not raw.is_settled and all(type(value) in (int, float) for value in raw.values)
 
 
 def weights_of(table: Table, sample_weight: Any) -> tuple[int | None, Array | None]:
@@ -159,71 +232,64 @@ def missing_cells(raw: Raw) -> Array:
     return np.asarray(raw.codes < 0 if isinstance(raw, Coded) else raw != raw)
 
 
-def has_few_whole_numbers(raw: Raw) -> bool:
-    if isinstance(raw, Coded) or raw.dtype.kind == "M":
-        return False
-    # The first rows settle it for nearly every column that is not of this kind.
-    for part in (raw[:200], raw):
-        values = _distinct(part).values
-        if len(values) > FEW_WHOLE_NUMBERS or not all(float(v).is_integer() for v in values):
-            return False
-    return True
+def _encode_column(name: str, raw: Raw) -> tuple[Column, Array]:
+    if _are_numbers(raw):
+        return Column(name, "number"), _exact_numbers(name, raw)
+    if isinstance(raw, Coded):
+        return encode_categories(name, raw)
+    known = raw[~np.isnat(raw)]
+    is_date = (known.astype("datetime64[D]") == known).all()
+    column = Column(name, "date" if is_date else "datetime")
+    encoded = encode_moments(column, raw)
+    exact = encoded[~np.isnat(raw)].astype(np.int64).view("datetime64[us]")
+    if not is_date and (exact != known).any() and len(np.unique(known)) > len(np.unique(exact)):
+        raise WhytreeError(
+            f"Column {name!r} has times too close to tell apart; they are kept to the microsecond. "
+            "Round them, or give them as numbers counted from a nearby time."
+        )
+    return column, encoded
 
 
-def _distinct(array: Array) -> Coded:
-    """An array's distinct values, without sorting it if they are small whole numbers."""
-    array = np.ascontiguousarray(array)
-    if array.dtype.kind != "M" and (least := array.min()) > -(2**16) and array.max() < 2**16:
-        whole = array.astype(np.intp, copy=False)
-        if array.dtype.kind != "f" or (whole == array).all():
-            origin = min(int(least), 0)
-            places = whole - origin if origin else whole
-            is_present = np.bincount(places) > 0
-            values = (np.flatnonzero(is_present) + origin).astype(array.dtype).tolist()
-            codes = places if is_present.all() else (np.cumsum(is_present) - 1).take(places)
-            return Coded(codes, values)
-    is_known = array == array
-    distinct, codes = np.unique(array[is_known], return_inverse=True)
-    all_codes = np.full(len(array), -1)
-    all_codes[is_known] = codes
-    return Coded(all_codes, distinct.tolist())
+def _exact_numbers(name: str, raw: Raw) -> Array:
+    """A column as numbers that stay apart as doubles."""
+    numbers = as_numbers(raw, name)
+    if isinstance(raw, Coded):
+        count = int(raw.occurring().sum())
+    elif raw.itemsize > 8 or (
+        raw.itemsize == 8
+        and raw.dtype.kind != "f"
+        and max(-int(raw.min()), int(raw.max())) > LAST_EXACT_INTEGER
+    ):
+        count = len(np.unique(raw[raw == raw]))
+    else:
+        return numbers
+    if count > len(np.unique(numbers[numbers == numbers].astype(np.float64))):
+        raise WhytreeError(
+            f"Column {name!r} has numbers too close to tell apart, as whole numbers beyond 2^53 "
+            "are. Subtract an offset, or name the column in categorical_features or ignore."
+        )
+    return numbers
 
 
-def _categories(name: str, raw: Raw) -> tuple[tuple[Value, ...], Coded, list[int]]:
-    """The sorted values that occur, the coded cells, and each code's place among those values."""
-    coded = raw if isinstance(raw, Coded) else _distinct(raw)
-    values = [v if isinstance(v, str | int | float) else str(v) for v in coded.values]
-    if len({"text" if isinstance(v, str) else isinstance(v, bool) for v in values}) > 1:
-        values = [in_words(value) for value in values]
-    occurs = np.zeros(len(values) + 1, np.bool_)
-    occurs[coded.codes] = True
-    present = sorted({v for v, seen in zip(values, occurs, strict=False) if seen}, key=sort_key)
-    if any(isinstance(value, float) and math.isinf(value) for value in present):
-        raise WhytreeError(f"Column {name!r} holds infinity, which cannot be a category.")
-    places = {value: place for place, value in enumerate(present)}
-    return tuple(present), coded, [places.get(value, 0) for value in values]
-
-
-def _encode_column(name: str, raw: Raw, is_category: bool) -> tuple[Column, Array]:
-    if isinstance(raw, Coded) or is_category:
-        values, coded, places = _categories(name, raw)
-        tidy = tuple(int(v) if isinstance(v, float) and v.is_integer() else v for v in values)
-        return Column(name, "category", tidy), coded.mapped(places, np.nan, np.float32)
-    if raw.dtype.kind == "M":
-        is_date = (raw.astype("datetime64[D]") == raw)[raw == raw].all()
-        column = Column(name, "date" if is_date else "datetime")
-        return column, encode_moments(column, raw)
-    return Column(name, "number"), as_numbers(raw, name)
-
-
-def _encode_target(name: str, raw: Raw, task: str) -> tuple[Column, Array]:
+def _encode_target(
+    name: str, raw: Raw, task: str, roles: Roles, had_gaps: bool
+) -> tuple[Column, Array]:
+    if isinstance(raw, Coded) and _are_numbers(raw):
+        raw = from_numbers(raw)
     if task == "auto":
-        is_numeric = not isinstance(raw, Coded) and raw.dtype.kind != "M"
-        task = "regression" if is_numeric and not has_few_whole_numbers(raw) else "classification"
+        is_quantity = _are_numbers(raw) and not has_few_whole_numbers(raw)
+        is_few = isinstance(raw, Coded) and len(raw.values) <= FEW_WHOLE_NUMBERS
+        task = "regression" if is_quantity and not is_few else "classification"
     if task == "classification":
-        classes, coded, places = _categories(name, raw)
-        return Column(name, "category", classes), coded.mapped(places, 0, np.uint32)
-    values = as_numbers(raw, name).astype(np.float64)
+        column, classes = encode_classes(name, raw, roles.is_for_a_tree)
+        labels = column.categories
+        # Only the missing cells had made these whole numbers floats.
+        if had_gaps and all(
+            isinstance(c, float) and c.is_integer() and abs(c) < 2**63 for c in labels
+        ):
+            column = replace(column, categories=tuple(map(int, labels)))
+        return column, classes
+    values = _exact_numbers(name, raw).astype(np.float64)
     if not np.isfinite(values).all():
         row = int(np.argmin(np.isfinite(values)))
         raise WhytreeError(f"The target {name!r} is {values[row]} in row {row}. It must be finite.")

@@ -1,10 +1,13 @@
 """Reading the saved form. Kernels do not check bounds, so every index is checked here."""
 
+import codecs
 import math
 
 import msgspec
 import numpy as np
 
+from whytree.data.dates import FIRST_DAY, LAST_DAY, UNITS_PER_DAY
+from whytree.data.limits import MOST_CATEGORIES, MOST_CLASSES, MOST_COLUMNS, check_limit
 from whytree.data.schema import Column
 from whytree.errors import WhytreeError
 from whytree.model.model import Model, Sequence
@@ -37,6 +40,7 @@ class _Header(msgspec.Struct):
 
 def from_json(content: bytes, name: str) -> Model:
     """`name` is the file's, for messages."""
+    content = content.removeprefix(codecs.BOM_UTF8)
     try:
         header = msgspec.json.decode(content, type=_Header)
         _require(header.format == "whytree", 'it does not say "format": "whytree"')
@@ -48,7 +52,7 @@ def from_json(content: bytes, name: str) -> Model:
         _require(header.version == VERSION, f"there is no format version {header.version}")
         return model_from(msgspec.json.decode(content, type=SavedTree))
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
-        raise WhytreeError(f"Cannot load a tree from {name}: {error}.") from None
+        raise WhytreeError(f"Cannot load a tree from {name}: {str(error).rstrip('.')}.") from None
 
 
 def _require(holds: object, otherwise: str) -> None:
@@ -60,18 +64,15 @@ def model_from(saved: SavedTree) -> Model:
     target, *columns = (
         Column(c.name, c.kind, c.categories) for c in (saved.target, *saved.columns)
     )
-    for column in (target, *columns):
-        is_distinct = len(set(column.categories)) == len(column.categories)
-        _require(is_distinct, f"column {column.name!r} lists a category twice")
-        _require(
-            column.kind == "category" or not column.categories, f"{column.name!r} has no categories"
-        )
+    _check_schema(target, columns)
     names = {column.name for column in columns}
     _require(len(names) == len(columns) and target.name not in names, "two columns have one name")
     _require(names <= set(saved.source_names), "source_names lacks a column")
     _require(len(set(saved.source_names)) == len(saved.source_names), "source_names repeats a name")
     n_classes = len(target.categories)
     _require(n_classes or target.kind == "number", "the target has no classes")
+    is_regression = saved.criterion == "squared_error"
+    _require(is_regression != bool(n_classes), "the criterion does not fit the target")
     class_weights = None if saved.class_weights is None else np.array(saved.class_weights)
     _require(
         class_weights is None or 0 < len(class_weights) == n_classes,
@@ -94,10 +95,22 @@ def model_from(saved: SavedTree) -> Model:
         is_weighted=saved.is_weighted,
         class_weights=class_weights,
         costs=costs,
-        sequence=saved.sequence and _sequence_from(saved.sequence, columns, n_classes),
+        sequence=_sequence_from(saved.sequence, columns, n_classes) if saved.sequence else None,
         settings=dict(saved.settings),
         notes=saved.notes,
     )
+
+
+def _check_schema(target: Column, columns: list[Column]) -> None:
+    check_limit(len(columns), MOST_COLUMNS, "it", "columns")
+    check_limit(len(target.categories), MOST_CLASSES, "it", "classes")
+    for column in (target, *columns):
+        name, values = f"column {column.name!r}", column.categories
+        check_limit(len(values), MOST_CATEGORIES, name, "categories")
+        _require(len(set(values)) == len(values), f"{name} lists a category twice")
+        _require(column.kind == "category" or not values, f"{name} cannot have categories")
+    whole = [label for label in target.categories if isinstance(label, int)]
+    _require(all(abs(label) < 2**63 for label in whole), "a class is beyond 64 bits")
 
 
 def _sequence_from(saved: SavedSequence, columns: list[Column], n_classes: int) -> Sequence:
@@ -163,11 +176,6 @@ def _check_numbers(nodes: Nodes, n_classes: int) -> None:
             _require(are_shares, "a node's probabilities do not add up to 1")
 
 
-# The days from 1970 to the years 1 and 9999, between which a date can be shown.
-_DAYS = -719_162, 2_932_896
-_UNITS_PER_DAY = {"date": 1, "datetime": 86_400_000_000}
-
-
 def _test_from(
     test: SavedTest, columns: list[Column], sides: list[tuple[int, int]]
 ) -> tuple[tuple[float, ...], int]:
@@ -179,9 +187,10 @@ def _test_from(
         threshold = float(test.threshold)
         shown = threshold if test.shown is None else test.shown
         kind, fits = REVERSED if test.reversed else THRESHOLD, column.kind == "number"
-        if column.kind in _UNITS_PER_DAY:
-            days = threshold / _UNITS_PER_DAY[column.kind]
-            fits = shown == threshold and (days == math.inf or _DAYS[0] <= days <= _DAYS[1])
+        if column.kind in UNITS_PER_DAY:
+            first, end = (day * UNITS_PER_DAY[column.kind] for day in (FIRST_DAY, LAST_DAY + 1))
+            fits = all(first <= moment < end for moment in (threshold, shown))
+            fits = fits or shown == threshold == math.inf
         return (test.column, kind, first_side, 0, threshold, test.score, shown), 2 * fits
     if isinstance(test, EachValueTest):
         return (test.column, EACH_VALUE, first_side, 0, 0, test.score, 0), len(column.categories)

@@ -1,0 +1,100 @@
+"""Numbers as people type them: `1,234.5`, `1.234,5`, `$5`, `12%`, `(300)`."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from whytree.data.table import Notation, option
+from whytree.errors import WhytreeError
+
+# In a column of numbers or dates these mean "missing". Among other text they are categories.
+MISSING_MARKS = frozenset(
+    {"", "na", "n/a", "n.a.", "<na>", "nan", "nat", "null", "none", "missing", "\\n"}
+    | {"?", ".", "-", "--", "–", "—", "#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#null!"}
+)
+PLAIN = re.compile(r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|inf|infinity)", re.I | re.A)
+WHOLE = re.compile(r"[+-]?\d{1,300}", re.A)
+CODE = re.compile(r"0\d+", re.A)
+
+_GROUPED = {
+    ".": r"[1-9][0-9]{0,2}(?:[, '][0-9]{3})+|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}",
+    ",": r"[1-9][0-9]{0,2}(?:[. '][0-9]{3})+",
+}
+# By decimal mark. Polars reads these patterns too.
+UNSIGNED = {
+    mark: rf"(?:(?:{grouped}|[0-9]+)(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][+-]?[0-9]+)?"
+    for mark, grouped in _GROUPED.items()
+}
+_CURRENCY = "(?:US|R|A|C|HK)?[$]|[€£¥￥₹₩₽₺元]|USD|EUR|GBP|CHF"
+_WRITTEN = {
+    mark: re.compile(rf"([+-]?)(?:({_CURRENCY}) ?([+-]?))?({digits})(?: ?(%|{_CURRENCY}))?")
+    for mark, digits in UNSIGNED.items()
+}
+_TO_ASCII = str.maketrans(
+    "０１２３４５６７８９．，％＋－−’\xa0\u202f\u2009", "0123456789.,%+--'   "
+)
+_TO_PLAIN = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
+
+
+def is_missing_mark(text: str) -> bool:
+    return text.strip().lower() in MISSING_MARKS
+
+
+def parse(text: str, mark: str) -> tuple[int | float, str] | None:
+    """The number that a text spells with this decimal mark, and its currency or percent sign."""
+    text = text.strip()
+    if WHOLE.fullmatch(text):
+        return int(text), ""
+    if PLAIN.fullmatch(text) and (mark == "." or "." not in text):
+        return float(text), ""
+    text = text.translate(_TO_ASCII)
+    if text[:1] == "(" and text[-1] == ")":
+        text = "-" + text[1:-1]
+    match = _WRITTEN[mark].fullmatch(text)
+    if match is None or (match[1] and match[3]):
+        return None
+    digits = (match[1] or match[3] or "") + match[4].translate(_TO_PLAIN[mark])
+    return int(digits) if WHOLE.fullmatch(digits) else float(digits), match[2] or match[5] or ""
+
+
+def is_number(text: str) -> bool:
+    return parse(text, ".") is not None or parse(text, ",") is not None
+
+
+def evident_mark(texts: Iterable[str], most: int = 25) -> str | None:
+    """The decimal mark that texts prove: `1,5` does, and `1,500` does not."""
+    votes = {".": 0, ",": 0}
+    for text in texts:
+        if "." in text or "," in text:
+            point, comma = parse(text, "."), parse(text, ",")
+            if point and (not comma or point[1] in ("$", "£", "¥", "￥")):
+                votes["."] += 1
+            elif comma and not point:
+                votes[","] += 1
+            if max(votes.values()) == most:
+                break
+    return max(votes, key=votes.__getitem__) if any(votes.values()) else None
+
+
+def decimal_mark(texts: Sequence[str], notation: Notation, name: str) -> str:
+    """The mark to read a column with. Where it matters and nothing settles it, that is an error."""
+    mark = notation.decimal or evident_mark(texts)
+    if mark:
+        return mark
+    doubtful = [text for text in texts if ("." in text or "," in text) and is_number(text)]
+    if not doubtful:
+        return "."
+    if hint := notation.decimal_hint():
+        return hint
+    if any("," in text for text in doubtful):
+        is_point = notation.separator == "," and len(doubtful) >= 5
+    else:
+        # Semicolons separate cells mostly where the comma is the decimal mark.
+        is_point = notation.separator != ";"
+    if is_point:
+        return "."
+    example = doubtful[0].strip()
+    readings = " or ".join(str(found[0]) for mark in ".," if (found := parse(example, mark)))
+    raise WhytreeError(
+        f"Column {name!r} has {example!r}, which may be {readings}. Give the decimal mark, "
+        f"as in {option('decimal', ',')}"
+    )

@@ -1,0 +1,75 @@
+"""Rows under a header that are no data: blank ones, the header again, totals and footnotes."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from whytree.arrays import Array
+from whytree.data.layout import Expected
+from whytree.data.numerals import is_number
+from whytree.data.schema import tidy
+
+_TOTAL = re.compile(r"(grand )?totals?:?|sum|summe|gesamt|合计|总计|合計|總計", re.I)
+_FOOTNOTE = re.compile(r"[*#] .*|\D+(: |：).*", re.S)
+_MOST_FOOTER_ROWS = 20
+
+
+class Sifted(NamedTuple):
+    rows: Array | None  # those that are data, unless all are
+    notes: list[str]
+
+
+def sift(columns: Sequence[Any], header: Sequence[str] | None, expected: Expected | None) -> Sifted:
+    """Each column is a tuple of text or a Polars series."""
+    is_left_out = _rows_where(columns, lambda _, column: is_blank(column))
+    filled, notes = np.flatnonzero(~is_left_out), []
+    for row in filled[2:][::-1][:_MOST_FOOTER_ROWS].tolist():
+        label = _footer_label(columns, row)
+        if label is None or (expected and expected.is_value(label)):
+            break
+        is_left_out[row] = True
+        notes.append(f"Skipped the row {label[:40]!r} under the table.")
+    if expected:
+        # A tree can predict for a row without any cell, so only those at the end are padding.
+        data = np.flatnonzero(~is_left_out)
+        is_left_out[: data[-1] if len(data) and len(columns) > 1 else None] = False
+    if header and len(header) > 2:
+        is_header = _rows_where(columns, lambda place, column: _equals(column, header[place]))
+        is_left_out |= is_header
+        if count := int(is_header.sum()):
+            notes.append(f"Skipped {count:,} repeat{'s' * (count > 1)} of the header.")
+    return Sifted(np.flatnonzero(~is_left_out) if is_left_out.any() else None, notes)
+
+
+def _footer_label(columns: Sequence[Any], row: int) -> str | None:
+    """The first cell of a row of totals or of a lone remark, if no other row has that cell."""
+    filled = [(column, str(column[row])) for column in columns if column[row] not in (None, "")]
+    column, label = filled[0][0], tidy(filled[0][1])
+    is_total = _TOTAL.fullmatch(label) and any(is_number(cell) for _, cell in filled)
+    is_remark = _FOOTNOTE.fullmatch(label) and len(filled) == 1 < len(columns)
+    return label if (is_total or is_remark) and _equals(column, label).sum() <= 1 else None
+
+
+def _rows_where(columns: Sequence[Any], test: Callable[[int, Any], Array]) -> Array:
+    holds = np.ones(len(columns[0]), np.bool_)
+    for place, column in enumerate(columns):
+        holds &= test(place, column)
+        if not holds.any():
+            break
+    return holds
+
+
+def is_blank(column: Any) -> Array:
+    if not isinstance(column, tuple) and column.dtype.is_numeric():
+        return np.asarray(column.is_null().to_numpy())
+    return _equals(column, "")
+
+
+def _equals(column: Any, text: str) -> Array:
+    if isinstance(column, tuple):
+        return np.array([cell.strip() == text for cell in column], np.bool_)
+    if column.dtype.is_numeric():
+        return np.zeros(len(column), np.bool_)
+    return np.asarray((column.str.strip_chars() == text).fill_null(not text).to_numpy())

@@ -1,0 +1,92 @@
+import csv
+import io
+import sys
+
+import polars as pl
+import pytest
+from table_files import Folder, grown, rows_of, text_of
+
+from whytree import datasets
+from whytree.cli import main
+
+
+@pytest.fixture
+def write(tmp_path):
+    return Folder(tmp_path)
+
+
+@pytest.fixture
+def predict(tmp_path, capsys):
+    def run(tree, *arguments):
+        tree.save(tmp_path / "tree.json")
+        main(["predict", str(tmp_path / "tree.json"), *map(str, arguments)])
+
+    def rows(tree, *arguments, status=0):
+        with pytest.raises(SystemExit) as stop:
+            run(tree, *arguments)
+        out, err = capsys.readouterr()
+        assert stop.value.code == status, err
+        return err if status else list(csv.reader(io.StringIO(out, newline="")))
+
+    return rows
+
+
+@pytest.fixture
+def sign():
+    return grown({"x": [-1, 1], "y": ["=low", "high"]})
+
+
+def test_cells_stay_as_typed_and_formulas_stay_text(predict, write, sign):
+    path = write("code;x;prediction\n007;-1,50;=1+1\n1.0;2;\n")
+    assert predict(sign, path) == [
+        ["code", "x", "prediction", "prediction_2"],
+        ["007", "-1,50", "'=1+1", "'=low"],
+        ["1.0", "2", "", "high"],
+    ]
+
+
+@pytest.mark.parametrize("copies", [1, 20])
+@pytest.mark.parametrize("algorithm", ["c45", "cart"])
+def test_answers_are_the_library_s(predict, write, algorithm, copies):
+    table, (header, *rows) = datasets.load("penguins"), rows_of("penguins")
+    tree = grown(table, algorithm=algorithm)
+    names, *written = predict(tree, write(text_of([header, *rows * copies])), "--proba", "--why")
+    assert names[8:] == ["prediction", *(f"probability_{c}" for c in tree.classes), "why"]
+    assert [row[:8] for row in written] == rows * copies
+    written = written[-344:]
+    assert [row[8] for row in written] == tree.predict(table).tolist()
+    assert [list(map(float, row[9:12])) for row in written] == tree.predict_proba(table).tolist()
+    assert [row[12] for row in written] == tree.reasons(table).tolist()
+
+
+def test_standard_input_without_a_header(predict, sign, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"3\n")))
+    assert predict(sign, "-") == [["x", "prediction"], ["3", "high"]]
+
+
+def test_no_rows_and_other_formats(predict, write, sign, tmp_path):
+    assert predict(sign, write("x\n"), "--why") == [["x", "prediction", "why"]]
+    pl.DataFrame({"x": [2, 3], "n": [None, 2**60], "tags": [["a"], []]}).write_parquet(
+        tmp_path / "t"
+    )
+    assert predict(sign, tmp_path / "t")[2] == ["3", str(2**60), "[]", "high"]
+    assert predict(sign, write('{"x": 2, "ok": true}\n'))[1] == ["2", "true", "high"]
+
+
+def test_regression_and_reading_flags(predict, write):
+    tree = grown({"x": [1, 2000], "y": [-0.5, 2.5]})
+    path = write("x;z\n1,500;u\n")
+    assert "--decimal" in predict(tree, path, status=2)
+    assert predict(tree, path, "--decimal", ",", "--header", "yes")[1][2] == "-0.5"
+    assert "no probabilities" in predict(tree, path, "--proba", status=2)
+    assert "written like" in predict(tree, path, "--header", "maybe", status=2)
+
+
+def test_no_file_is_lost(predict, write, sign, tmp_path):
+    path, old = write("x\n1\n"), write("old")
+    for given in (path, tmp_path / "tree.json"):
+        assert "is an input" in predict(sign, path, "-o", given, status=2)
+    predict(sign, write("x\nword\n"), "-o", old, status=2)
+    assert (path.read_text(), old.read_text()) == ("x\n1\n", "old")
+    assert predict(sign, path, "-o", old) == []
+    assert old.read_text() == "x,prediction\n1,high\n"

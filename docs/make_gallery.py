@@ -1,0 +1,78 @@
+"""Draw the gallery: python docs/make_gallery.py [--into FOLDER] [--formats svg png pdf html]"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+
+import whytree
+from whytree import datasets
+
+GALLERY = Path(__file__).parent / "gallery"
+REFERENCE = Path(__file__).parents[1] / "tests" / "reference" / "data"
+
+
+def stores():
+    """A made-up table whose best question is about a column of 100 categories."""
+    rng = np.random.default_rng(0)
+    store, basket = rng.integers(0, 100, 3000), rng.integers(5, 200, 3000)
+    chance = np.where(store % 3 == 0, np.where(basket > 80, 0.9, 0.4), 0.05)
+    return {
+        "store": [f"store {number + 1}" for number in store],
+        "basket": basket,
+        "returned": np.where(rng.random(3000) < chance, "yes", "no"),
+    }
+
+
+def noise():
+    """A made-up table with enough noise for 5,000 leaves."""
+    rng = np.random.default_rng(0)
+    readings = rng.standard_normal((30_000, 4)).round(2)
+    table = dict(zip(["heat", "load", "speed", "wear"], readings.T, strict=True))
+    signal = readings @ [1, 0.8, -0.6, 0.5] + rng.standard_normal(30_000)
+    return table | {"state": np.array(["good", "worn", "failed"])[np.digitize(signal, [-0.5, 1])]}
+
+
+def trees():
+    credit, soybean = (GALLERY / "data" / f"{name}.csv" for name in ("credit-g", "soybean"))
+    return {
+        "penguins": whytree.fit(datasets.load("penguins"), cp=0.01),
+        "lenses": whytree.fit(datasets.load("lenses"), algorithm="id3"),
+        "loan": whytree.fit(datasets.load("loan"), algorithm="id3"),
+        "credit-g": whytree.fit(credit, prune="none", max_leaf_nodes=15),
+        "soybean": whytree.fit(soybean).prune(max_leaf_nodes=20),
+        "ozone": whytree.fit(REFERENCE / "airquality.csv", "Ozone", cp=0.01, min_samples_leaf=7),
+        "stores": whytree.fit(stores()),
+        "stores-id3": whytree.fit(stores(), algorithm="id3", ignore=["basket"]),
+        "leaf": whytree.fit(datasets.load("penguins"), cp=1),
+        "large": whytree.fit(noise(), prune="none", max_leaf_nodes=5000),
+    }
+
+
+def pictures():
+    grown = trees()
+    penguins = datasets.load("penguins")
+    row = {name: cells[200] for name, cells in penguins.items()}
+    validated = whytree.fit(GALLERY / "data" / "credit-g.csv")
+    return {name: tree.plot() for name, tree in grown.items()} | {
+        "penguins-path": grown["penguins"].plot(highlight=row),
+        "importances": grown["credit-g"].plot_importances(),
+        "pruning": validated.plot_pruning(),
+    }
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--into", type=Path, default=GALLERY)
+    parser.add_argument("--formats", nargs="+", default=["svg"])
+    arguments = parser.parse_args()
+    arguments.into.mkdir(parents=True, exist_ok=True)
+    for name, picture in pictures().items():
+        for extension in arguments.formats:
+            path = arguments.into / f"{name}.{extension}"
+            picture.save(path)
+            print(path)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,80 @@
+"""`whytree plot`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import whytree
+from whytree.cli.options import ModelFile
+from whytree.cli.output import note, refuse_overwriting
+from whytree.errors import WhytreeError, suggestion
+
+CHARTS = ("tree", "importances", "pruning")
+
+
+def plot(
+    model: ModelFile,
+    file: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="[FILE]", help="An .svg, .png, .pdf or .html file; without one, SVG is printed."
+        ),
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="The same as FILE.")
+    ] = None,
+    chart: Annotated[str, typer.Option(metavar="|".join(CHARTS), help="What to draw.")] = "tree",
+    highlight: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="COLUMN=VALUE",
+            help="Mark a row's path. Repeat for each column; those left out are missing.",
+        ),
+    ] = None,
+    max_depth: Annotated[int | None, typer.Option(min=0, help="Fold the tree below this.")] = None,
+    direction: Annotated[
+        str, typer.Option(metavar="auto|down|right", help="Which way the tree grows.")
+    ] = "auto",
+    title: Annotated[str | None, typer.Option(help="The heading; '' for none.")] = None,
+) -> None:
+    """Draw a saved tree as a picture or an interactive page.
+
+    Example: whytree plot penguins.json -o penguins.svg
+    """
+    if file and output:
+        raise WhytreeError(f"Name one file to write, not both {file} and {output}.")
+    if chart not in CHARTS:
+        raise WhytreeError(f"There is no chart {chart!r}. {suggestion(chart, CHARTS)}")
+    output = file or output
+    refuse_overwriting(output, model)
+    tree = whytree.load(model)
+    if chart == "tree":
+        row = _row(highlight, tree.columns) if highlight else None
+        picture = tree.plot(
+            output, highlight=row, max_depth=max_depth, direction=direction, title=title
+        )
+    elif highlight or max_depth is not None or direction != "auto" or title is not None:
+        raise WhytreeError(
+            "--highlight, --max-depth, --direction and --title are for the tree alone."
+        )
+    else:
+        picture = (tree.plot_pruning if chart == "pruning" else tree.plot_importances)(output)
+    if output is None:
+        sys.stdout.write(picture.svg)
+    else:
+        note(f"Drew {output}.")
+
+
+def _row(pairs: list[str], columns: list[str]) -> dict[str, str | None]:
+    row: dict[str, str | None] = dict.fromkeys(columns)
+    for pair in pairs:
+        # A name may hold "=" itself, so the longest that fits wins; then one in the same case.
+        fitting = [c for c in columns if pair[: len(c) + 1].casefold() == f"{c}=".casefold()]
+        if not fitting:
+            hint = suggestion(pair.partition("=")[0], columns)
+            raise WhytreeError(f"--highlight takes COLUMN=VALUE, not {pair!r}. {hint}")
+        name = max(fitting, key=lambda column: (len(column), pair.startswith(column)))
+        row[name] = pair[len(name) + 1 :]
+    return row

@@ -1,0 +1,200 @@
+"""What is drawn for one split, leaf or branch."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from whytree.draw import colours
+from whytree.draw.colours import INK, MUTED, OTHER, OUTLINE, RULE, WHITE, tint
+from whytree.draw.lettering import broken, legible, width_of, wrapped
+from whytree.draw.scene import Box, Card, Shape, Text, lines_of, widest
+from whytree.explain.text import answer_of, size_of
+from whytree.explain.wording import measured, percent
+from whytree.model.model import Model
+from whytree.model.splits import Condition, Node
+
+NAME_SIZE, LABEL_SIZE, DETAIL_SIZE = 15, 14, 12
+NAME_ROOM, LABEL_ROOM, LABEL_LINES, MOST_VALUES = 160, 150, 3, 12
+PADDING, BAR_HEIGHT, LEAST_BAR = 9, 6, 56
+THINNEST_EDGE, THICKEST_EDGE = 1.5, 18
+
+
+class Cards:
+    """The cards of one tree. `is_flat` puts each leaf on one line, for a tree that runs right."""
+
+    def __init__(self, model: Model, is_flat: bool = False) -> None:
+        self.model, self.is_flat = model, is_flat
+        nodes = model.nodes
+        if model.is_regression:
+            # Halves, so that the distance between any two doubles is finite.
+            means, spreads = nodes.values[:, 0] / 2, nodes.spreads / 2
+            self.lowest, self.highest = 2 * float(means.min()), 2 * float(means.max())
+            self._track = float((means - spreads).min()), float((means + spreads).max())
+        else:
+            commonest = np.argsort(-nodes.counts[0], kind="stable")[: len(colours.CLASSES)]
+            # By class number. Classes beyond the palette share one grey.
+            self.class_colours = dict(
+                zip(sorted(commonest.tolist()), colours.CLASSES, strict=False)
+            )
+            self._decisions = model.decide(nodes.values).tolist()
+
+    def colour(self, node: Node) -> str:
+        """The colour of what a node would answer."""
+        if self.model.is_regression:
+            return colours.ramp(_share(node.prediction / 2, self.lowest / 2, self.highest / 2))
+        return self.class_colours.get(self._decisions[node.id], OTHER)
+
+    def edge(self, node: Node) -> tuple[float, str]:
+        """The width and colour of the branch that leads to a node."""
+        if not self.model.has_counts:
+            return 2.0, tint(self.colour(node), 0.5) if node.is_leaf else OTHER
+        share = node.weight / float(self.model.nodes.weights[0])
+        width = THINNEST_EDGE + share * (THICKEST_EDGE - THINNEST_EDGE)
+        return width, tint(self.colour(node), 0.5) if share else OTHER
+
+    def split(self, node: Node) -> Card:
+        name = node.column or ""
+        details = [size_of(self.model, node)] if self.model.has_counts else []
+        width, height, shapes = self._stacked(node, name, details, BAR_HEIGHT - 2)
+        frame = Box(0, 0, width, height, WHITE, 4, OUTLINE)
+        return Card("split", width, height, [frame, *shapes], name)
+
+    def leaf(self, node: Node, is_folded: bool = False) -> Card:
+        """A leaf, or a folded split with the answer that it would give as one."""
+        answer, details, colour = (
+            answer_of(self.model, node),
+            self._details(node),
+            self.colour(node),
+        )
+        if self.is_flat:
+            width, height, shapes = self._in_a_row(node, answer, details)
+        else:
+            width, height, shapes = self._stacked(node, answer, details, BAR_HEIGHT)
+        fill = tint(colour, 0.14) if node.weight else WHITE
+        frame = Box(0, 0, width, height, fill, 9, colour, 1.5, is_folded)
+        return Card("leaf", width, height, [frame, *shapes], answer)
+
+    def _details(self, node: Node) -> list[str]:
+        if not self.model.has_counts:
+            return []
+        if node.weight == 0:
+            return ["no rows"]
+        size = size_of(self.model, node)
+        if self.model.is_regression:
+            return [f"± {measured(node.spread)} · {size}"]
+        agreeing = float(self.model.nodes.counts[node.id, self._decisions[node.id]])
+        return [f"{percent(min(agreeing / node.weight, 1))} of {size}"]
+
+    def _stacked(
+        self, node: Node, name: str, details: list[str], bar_height: float
+    ) -> tuple[float, float, list[Shape]]:
+        names = lines_of(wrapped(name, NAME_ROOM, NAME_SIZE, True), 0, 5, NAME_SIZE, bold=True)
+        bottom = 5.0 + len(names) * (NAME_SIZE + 3)
+        texts = names + lines_of(details, 0, bottom, DETAIL_SIZE, MUTED)
+        inner = max(widest(texts), LEAST_BAR if details else 24)
+        shapes: list[Shape] = [t._replace(x=PADDING + inner / 2, anchor=0.5) for t in texts]
+        if details:
+            bottom += DETAIL_SIZE + 5
+            shapes += self._bar(node, PADDING, bottom, inner, bar_height)
+            bottom += bar_height + 2
+        return inner + 2 * PADDING, bottom + 5, shapes
+
+    def _in_a_row(
+        self, node: Node, name: str, details: list[str]
+    ) -> tuple[float, float, list[Shape]]:
+        lines = wrapped(name, 2 * NAME_ROOM, NAME_SIZE, True, 2)
+        names = lines_of(lines, PADDING, 4, NAME_SIZE, bold=True)
+        right, height = PADDING + widest(names), 8 + len(names) * (NAME_SIZE + 3)
+        shapes: list[Shape] = [*names]
+        for detail in details:
+            shapes += self._bar(node, right + 8, (height - BAR_HEIGHT) / 2, 40, BAR_HEIGHT)
+            text = Text(right + 56, height / 2 + 4.3, detail, DETAIL_SIZE, MUTED)
+            shapes.append(text)
+            right = text.x + text.width
+        return right + PADDING, height, shapes
+
+    def _bar(self, node: Node, x: float, y: float, width: float, height: float) -> list[Box]:
+        if node.weight == 0:
+            return [Box(x, y, width, height, RULE)]
+        if self.model.is_regression:
+            mean, spread = node.prediction / 2, node.spread / 2
+            marks = [_share(mean + k * spread, *self._track) for k in (-1, 0, 1)]
+            return gauge(x, y, width, height, marks, self.colour(node))
+        counts, scale = self.model.nodes.counts[node.id].tolist(), width / node.weight
+        parts, start = [], x
+        for number, colour in self.class_colours.items():
+            if counts[number]:
+                parts.append(Box(start, y, counts[number] * scale, height, colour))
+                start += counts[number] * scale
+        rest = x + width - start
+        return [*parts, Box(start, y, rest, height, OTHER)] if rest > 0.01 else parts
+
+
+def _share(value: float, low: float, high: float) -> float:
+    return (value - low) / (high - low) if high > low else 0.5
+
+
+def gauge(
+    x: float, y: float, width: float, height: float, marks: Sequence[float], colour: str
+) -> list[Box]:
+    """A track, a band from the first of three marks to the last, and a tick at the middle one."""
+    low, middle, high = (x + mark * width for mark in marks)
+    return [
+        Box(x, y + height / 2 - 0.75, width, 1.5, OTHER),
+        Box(low, y, high - low, height, colour),
+        Box(middle - 0.75, y - 1.5, 1.5, height + 3, INK),
+    ]
+
+
+def phrase_lines(condition: Condition) -> list[str]:
+    """A condition in a few lines, with as many of its categories as fit."""
+    for most in range(min(len(condition.values), MOST_VALUES), 1, -1):
+        phrase = legible(condition.phrase(most))
+        if width_of(phrase, LABEL_SIZE) <= LABEL_LINES * LABEL_ROOM:
+            lines = broken(phrase, LABEL_ROOM, LABEL_SIZE)
+            if len(lines) <= LABEL_LINES:
+                return lines
+    phrase = condition.phrase(1)
+    if condition.operator == "<=":
+        phrase = phrase.replace("<=", "≤", 1)
+    return wrapped(phrase, LABEL_ROOM + 20, LABEL_SIZE)
+
+
+def label(condition: Condition, remark: str = "") -> Card:
+    """The condition on a branch."""
+    lines = phrase_lines(condition) + [remark] * bool(remark)
+    return _tag("label", lines, LABEL_SIZE, INK, condition.phrase(100))
+
+
+def stub(*lines: str) -> Card:
+    """What a fold hides."""
+    card = _tag("stub", lines, DETAIL_SIZE, MUTED, "")
+    frame = Box(0, 0, card.width, card.height, "#eef0f3", 9)
+    return card._replace(shapes=[frame, *card.shapes[1:]])
+
+
+def _tag(role: str, lines: Sequence[str], size: float, colour: str, tooltip: str) -> Card:
+    texts = lines_of(lines, 0, 1.5, size, colour)
+    width, height = widest(texts) + 12, len(lines) * (size + 3) + 3
+    centred = [text._replace(x=width / 2, anchor=0.5) for text in texts]
+    return Card(role, width, height, [Box(0, 0, width, height, WHITE, 5, RULE), *centred], tooltip)
+
+
+def faded(card: Card) -> Card:
+    """A card that is off the marked path."""
+    shapes: list[Shape] = []
+    for shape in card.shapes:
+        if isinstance(shape, Box):
+            stroke = shape.stroke and tint(shape.stroke, 0.35)
+            shapes.append(shape._replace(fill=tint(shape.fill, 0.35), stroke=stroke))
+        else:
+            shapes.append(shape._replace(colour=tint(INK, 0.55)))
+    return card._replace(shapes=shapes)
+
+
+def marked(card: Card) -> Card:
+    """A card on the marked path."""
+    frame = card.shapes[0]
+    assert isinstance(frame, Box)
+    frame = frame._replace(stroke=INK, stroke_width=1 if card.role == "label" else 2)
+    return card._replace(role=f"{card.role} marked", shapes=[frame, *card.shapes[1:]])

@@ -1,0 +1,140 @@
+"""Charts of the importances and of the pruning curve."""
+
+import math
+from typing import Any
+
+from whytree.draw.colours import CLASSES, INK, MUTED, OUTLINE, RULE, WHITE, tint
+from whytree.draw.legend import flowed, framed, swatch
+from whytree.draw.lettering import width_of, wrapped
+from whytree.draw.picture import Picture, delivered
+from whytree.draw.scene import Box, Card, Line, Placed, Point, Scene, Shape, Text, widest
+from whytree.errors import WhytreeError
+from whytree.explain.pruning_table import PruningTable, pruning_table
+from whytree.explain.wording import counted, percent
+from whytree.files import FilePath
+from whytree.learn.risks import importances
+from whytree.model.model import Model
+
+MOST_BARS, BAR_STEP, LONGEST_BAR = 20, 28, 380
+MOST_DOTS = 40
+VALIDATION, TRAINING = CLASSES[:2]
+
+
+def _scene(description: str, width: float, height: float, shapes: list[Shape]) -> Scene:
+    return Scene(width, height, description, [Placed(0, 0, Card("chart", width, height, shapes))])
+
+
+def plot_importances(model: Model, path: FilePath | None, ax: Any) -> Picture:
+    if not model.has_counts:
+        raise WhytreeError("A tree from a nested dict has no counts to weigh its columns by.")
+    used = [(name, share) for name, share in importances(model).items() if share > 0]
+    shown, rest = used[:MOST_BARS], used[MOST_BARS:]
+    names = [Text(0, 0, wrapped(name, 280, 14, most_lines=1)[0], 14, anchor=1) for name, _ in shown]
+    left = widest(names) + 10
+    shapes: list[Shape] = []
+    for row, (name, (_, share)) in enumerate(zip(names, shown, strict=True)):
+        top, length = row * BAR_STEP, max(LONGEST_BAR * share / shown[0][1], 1)
+        shapes.append(name._replace(x=left - 10, y=top + 19))
+        shapes.append(Box(left, top + 4, length, 20, CLASSES[0], 2))
+        shapes.append(Text(left + length + 7, top + 19, percent(share), 14, MUTED))
+    notes = ["Each column's share of the impurity that the splits remove."]
+    if rest:
+        remainder = percent(sum(share for _, share in rest))
+        notes.append(f"Not shown: {counted(len(rest), 'column')} with {remainder} in all.")
+    if len(used) < len(model.columns):
+        notes.append(f"No share goes to {counted(len(model.columns) - len(used), 'column')}.")
+    title = f"Importance of columns for {model.target.name}"
+    body = _scene(title, left + LONGEST_BAR + 46, len(shown) * BAR_STEP, shapes)
+    return delivered(framed(title, None, body, [" ".join(notes)]), path, ax)
+
+
+def plot_pruning(model: Model, path: FilePath | None, ax: Any) -> Picture:
+    table = pruning_table(model)
+    curve, title = Curve(table, 600, 320), f"Error against size for {model.target.name}"
+    body = curve.scene(title, n_leaves=int(model.nodes.is_leaf.sum()))
+    notes = [f"Error: {table.measure}, per row."]
+    if not curve.is_validated:
+        notes.append(
+            "Training error always favours the largest tree. This one was not cross-validated."
+        )
+    return delivered(framed(title, curve.key(), body, [" ".join(notes)]), path, ax)
+
+
+def _round_steps(top: float) -> list[float]:
+    """Round numbers from 0 to `top` or just beyond."""
+    unit = 10.0 ** math.floor(math.log10(top / 5))
+    step = next(unit * k for k in (1, 2, 5, 10, 20) if unit * k * 5 >= top)
+    return [step * k for k in range(math.ceil(top / step) + 1)]
+
+
+class Curve:
+    """Error against leaves. Many leaves are put on a logarithmic scale."""
+
+    def __init__(self, table: PruningTable, width: float, height: float) -> None:
+        self.rows, self.width, self.height = table.rows[::-1], width, height
+        self.is_validated = self.rows[0].cv_error is not None
+        top = max(max(r.training_error, (r.cv_error or 0) + (r.cv_spread or 0)) for r in self.rows)
+        if not top < 1e300:
+            raise WhytreeError("The errors are too large to chart. Rescale the target.")
+        self._errors = _round_steps(top if top > 1e-300 else 1.0)
+        self._names = [f"{error:,.6g}" for error in self._errors]
+        self._left = max(width_of(name, 12) for name in self._names) + 8
+        self.top, self.bottom = 20.0, height - 38
+        self._most = max(self.rows[-1].n_leaves, 2)
+        self._is_logarithmic = self._most > 40
+
+    def x(self, n_leaves: float) -> float:
+        share = (n_leaves - 1) / (self._most - 1)
+        if self._is_logarithmic:
+            share = math.log(n_leaves) / math.log(self._most)
+        return self._left + 10 + min(share, 1) * (self.width - self._left - 30)
+
+    def _point(self, n_leaves: int, error: float) -> Point:
+        return self.x(n_leaves), self.bottom - error / self._errors[-1] * (self.bottom - self.top)
+
+    def key(self) -> Card:
+        validated = [swatch(VALIDATION, "cross-validated ± standard error")] * self.is_validated
+        return flowed([swatch(TRAINING, "training"), *validated], self.width)
+
+    def scene(self, description: str, n_leaves: int) -> Scene:
+        """The chart, with the tree of `n_leaves` marked."""
+        x = self.x(n_leaves)
+        mark = Text(x, 12, f"this tree: {counted(n_leaves, 'leaf', 'leaves')}", 12, INK, True, 0.5)
+        mark = mark._replace(x=min(max(x, mark.width / 2), self.width - mark.width / 2))
+        shapes = [*self._axes(), Line([(x, 17), (x, self.bottom)], INK), mark]
+        shapes += self._series([row.training_error for row in self.rows], TRAINING)
+        if self.is_validated:
+            for row in self.rows:
+                ends = [(row.cv_error or 0) + k * (row.cv_spread or 0) for k in (-1, 1)]
+                whisker = [self._point(row.n_leaves, max(end, 0)) for end in ends]
+                shapes.append(Line(whisker, tint(VALIDATION, 0.45), 2))
+            shapes += self._series([row.cv_error or 0 for row in self.rows], VALIDATION)
+        return _scene(description, self.width, self.height, shapes)
+
+    def _series(self, errors: list[float], colour: str) -> list[Shape]:
+        points = [self._point(row.n_leaves, e) for row, e in zip(self.rows, errors, strict=True)]
+        dots = [Box(x - 3.5, y - 3.5, 7, 7, colour, 3.5, WHITE) for x, y in points]
+        return [Line(points, colour, 2), *(dots if len(dots) <= MOST_DOTS else ())]
+
+    def _axes(self) -> list[Shape]:
+        shapes: list[Shape] = []
+        for error, name in zip(self._errors, self._names, strict=True):
+            y = self._point(1, error)[1]
+            shapes.append(Line([(self._left, y), (self.width, y)], RULE if error else OUTLINE))
+            shapes.append(Text(self._left - 6, y + 4, name, 12, MUTED, anchor=1))
+        free = -math.inf
+        for n_leaves in self._sizes():
+            tick = Text(self.x(n_leaves), self.bottom + 17, f"{n_leaves:,}", 12, MUTED, anchor=0.5)
+            if tick.x - tick.width / 2 >= free:
+                shapes += [tick, Line([(tick.x, self.bottom), (tick.x, self.bottom + 4)], OUTLINE)]
+                free = tick.x + tick.width / 2 + 6
+        name = "leaves (logarithmic scale)" if self._is_logarithmic else "leaves"
+        middle = (self._left + self.width) / 2
+        return [*shapes, Text(middle, self.height - 4, name, 13, MUTED, anchor=0.5)]
+
+    def _sizes(self) -> list[int]:
+        if self._is_logarithmic:
+            sizes = [k * 10**power for power in range(9) for k in (1, 2, 5)]
+        else:
+            sizes = list(range(1, 13)) if self._most <= 12 else [1, *range(5, 41, 5)]
+        return [size for size in sizes if size <= self._most]

@@ -1,0 +1,109 @@
+"""The words around a picture: its title above, and its key and notes below."""
+
+from collections.abc import Sequence
+
+from whytree.data.schema import in_words
+from whytree.draw import colours
+from whytree.draw.cards import DETAIL_SIZE, Cards, gauge
+from whytree.draw.colours import INK, MUTED, OTHER, OUTLINE
+from whytree.draw.lettering import wrapped
+from whytree.draw.scene import MARGIN, Box, Card, Placed, Scene, Shape, Text, lines_of, widest
+from whytree.explain.wording import counted, measured
+from whytree.model.model import Model
+
+TITLE_SIZE, KEY_SIZE, KEY_HEIGHT = 19, 14, 22
+LEAST_ROOM = 480
+
+
+def paragraph(role: str, sentences: Sequence[str], room: float) -> Card:
+    """A title or notes, wrapped."""
+    is_title = role == "title"
+    size, colour = (TITLE_SIZE, INK) if is_title else (DETAIL_SIZE + 1, MUTED)
+    lines = [line for words in sentences for line in wrapped(words, room, size, is_title)]
+    texts = lines_of(lines, 0, 0, size, colour, is_title)
+    return Card(role, widest(texts), len(lines) * (size + 3), texts)
+
+
+def framed(
+    title: str, key: Card | None, body: Scene, notes: Sequence[str], room: float | None = None
+) -> Scene:
+    """A picture with margins, under its title and key and over its notes."""
+    room = room or max(body.width, LEAST_ROOM)
+    above = [paragraph("title", [title], room)] * bool(title) + ([key] if key else [])
+    below = [paragraph("notes", notes, room)] * bool(notes)
+    width = max([body.width, *(card.width for card in above + below)])
+    cards, top = [], float(MARGIN)
+    for card in above:
+        cards.append(Placed(MARGIN, top, card))
+        top += card.height + 6
+    left, top = MARGIN + (width - body.width) / 2, top + 8 * bool(above)
+    cards += [Placed(left + x, top + y, card) for x, y, card in body.cards]
+    top += body.height
+    for card in below:
+        cards.append(Placed(MARGIN, top + 16, card))
+        top += 16 + card.height
+    return Scene(width + 2 * MARGIN, top + MARGIN, body.description, cards)
+
+
+def entry(symbol: Sequence[Shape], symbol_width: float, words: str) -> Card:
+    """A symbol in a key, and what it means."""
+    text = Text(symbol_width + 6, 16, wrapped(words, 300, KEY_SIZE, most_lines=1)[0], KEY_SIZE)
+    return Card("entry", text.x + text.width, KEY_HEIGHT, [*symbol, text])
+
+
+def flowed(entries: Sequence[Card], room: float) -> Card:
+    """A key whose entries run on in lines."""
+    shapes: list[Shape] = []
+    x = y = width = 0.0
+    for card in entries:
+        if x and x + card.width > room:
+            x, y = 0.0, y + KEY_HEIGHT
+        for shape in card.shapes:
+            assert isinstance(shape, Box | Text)
+            shapes.append(shape._replace(x=shape.x + x, y=shape.y + y))
+        width, x = max(width, x + card.width), x + card.width + 18
+    return Card("key", width, y + KEY_HEIGHT, shapes)
+
+
+def swatch(colour: str, words: str) -> Card:
+    return entry([Box(0, 5, 12, 12, colour, 3)], 12, words)
+
+
+def key_entries(cards: Cards) -> list[Card]:
+    """What the colours mean."""
+    model = cards.model
+    if model.is_regression:
+        spread = entry(
+            gauge(0, 8, 44, 6, (0.25, 0.5, 0.75), OUTLINE), 44, "mean ± standard deviation"
+        )
+        return [_ramp(cards)] * (cards.lowest < cards.highest) + [spread] * model.has_counts
+    entries = [
+        swatch(colour, in_words(model.classes[k])) for k, colour in cards.class_colours.items()
+    ]
+    n_others = len(model.classes) - len(entries)
+    return entries + [swatch(OTHER, counted(n_others, "other"))] * bool(n_others)
+
+
+def _ramp(cards: Cards) -> Card:
+    spread = float(cards.model.nodes.spreads[0])
+    low = Text(0, 16, measured(cards.lowest, spread), KEY_SIZE)
+    # Each step overlaps the next, so that no seam shows.
+    steps = [Box(low.width + 6 + 4 * k, 6, 5, 10, colours.ramp(k / 23)) for k in range(24)]
+    return entry([low, *steps], low.width + 103, measured(cards.highest, spread))
+
+
+def reading_notes(model: Model) -> list[str]:
+    """How to read the counts, and why a leaf may not answer with its commonest class."""
+    if not model.has_counts:
+        return []
+    size = "training weight" if model.is_weighted else "training rows"
+    notes = [f"Bars and branch widths show {size}." if len(model.nodes) > 1 else ""]
+    if (model.nodes.counts % 1).any() and not model.is_weighted:
+        notes.append("A row whose tested cell is missing is divided among the branches.")
+    if (model.nodes.weights == 0).any():
+        notes.append("A leaf with no rows answers as its parent.")
+    if model.class_weights is not None:
+        notes.append("Answers apply the class weights.")
+    if model.costs is not None:
+        notes.append("Each leaf answers with the class whose mistakes cost least.")
+    return [line] if (line := " ".join(notes).strip()) else []

@@ -1,0 +1,139 @@
+"""A scene in Matplotlib: on the user's axes, or as PNG or PDF."""
+
+import io
+import math
+from typing import Any
+
+import matplotlib.style
+from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
+from matplotlib.collections import PathCollection
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.path import Path
+from matplotlib.text import Text as TextArtist
+
+from whytree.draw.fonts import families_for
+from whytree.draw.scene import Box, Line, Scene, Text
+from whytree.errors import WhytreeError
+
+PIXELS_PER_INCH = 96
+# A PNG has this many dots for each pixel of the scene, or fewer if it would pass the limits.
+DOTS_PER_PIXEL, MOST_DOTS, LONGEST_SIDE = 2.5, 100e6, 65_000
+_QUARTER_CIRCLE = 0.4477  # from a corner to the control points of its arc, in radii
+
+
+def _points_per_unit(axes: Any) -> float:
+    """Known only when drawing, as the figure may be resized or laid out after we paint."""
+    return float(abs(axes.transData.get_matrix()[0, 0]) * 72 / axes.figure.dpi)
+
+
+class _Words(TextArtist):
+    """Text that scales with the axes, and shrinks if its font is wider than was planned."""
+
+    def __init__(self, x: float, y: float, text: Text, families: list[str]) -> None:
+        super().__init__(
+            x + text.x,
+            y + text.y,
+            text.words,
+            color=text.colour,
+            fontproperties=FontProperties(families, weight="bold" if text.is_bold else "normal"),
+            horizontalalignment=("left", "center", "right")[int(2 * text.anchor)],
+            verticalalignment="baseline",
+            parse_math=False,
+            usetex=False,
+        )
+        self._planned = text
+        self.set_in_layout(False)
+
+    def draw(self, renderer: RendererBase) -> None:
+        scale, font = _points_per_unit(self.axes), self.get_fontproperties()
+        size = max(self._planned.size * scale, 1)
+        font.set_size(size)
+        width = renderer.get_text_width_height_descent(self.get_text(), font, False)[0]
+        room = renderer.points_to_pixels((self._planned.width + 2) * scale)
+        if width > room:
+            font.set_size(max(size * room / width, 1))
+        super().draw(renderer)
+
+
+class _Shapes(PathCollection):
+    """Boxes and lines, whose strokes scale with the axes."""
+
+    def __init__(self, shapes: list[tuple[float, float, Box | Line]]) -> None:
+        styles = [
+            (shape.fill, shape.stroke or "none", shape.stroke_width, shape.is_dashed)
+            if isinstance(shape, Box)
+            else ("none", shape.colour, shape.width, False)
+            for _, _, shape in shapes
+        ]
+        fills, strokes, self._widths, dashes = zip(*styles, strict=True)
+        super().__init__(
+            [_path(*shape) for shape in shapes],
+            facecolors=fills,
+            edgecolors=strokes,
+            linestyles=[(0, (2.7, 2)) if is_dashed else "solid" for is_dashed in dashes],
+            capstyle="butt",
+            snap=False,
+        )
+
+    def draw(self, renderer: RendererBase) -> None:
+        scale = _points_per_unit(self.axes)
+        self.set_linewidth([width * scale for width in self._widths])
+        super().draw(renderer)
+
+
+def _path(x: float, y: float, shape: Box | Line) -> Path:
+    if isinstance(shape, Line):
+        step = Path.CURVE4 if shape.is_curved else Path.LINETO
+        codes = [Path.MOVETO] + [step] * (len(shape.points) - 1)
+        return Path([(x + px, y + py) for px, py in shape.points], codes)
+    left, top = x + shape.x, y + shape.y
+    right, bottom = left + shape.width, top + shape.height
+    radius = min(shape.radius, shape.width / 2, shape.height / 2)
+    # Each corner, with the direction that the outline arrives in. It leaves a right turn later.
+    corners = [(right, top, 1, 0), (right, bottom, 0, 1), (left, bottom, -1, 0), (left, top, 0, -1)]
+    points = [(left + radius, top)]
+    for cx, cy, dx, dy in corners:
+        points += [(cx - dx * r, cy - dy * r) for r in (radius, radius * _QUARTER_CIRCLE)]
+        points += [(cx - dy * r, cy + dx * r) for r in (radius * _QUARTER_CIRCLE, radius)]
+    codes = [Path.MOVETO, *[Path.LINETO, *[Path.CURVE4] * 3] * 4, Path.CLOSEPOLY]
+    return Path([*points, points[0]], codes)
+
+
+def paint(scene: Scene, ax: Any) -> None:
+    """Fill the axes with the scene, keeping its proportions."""
+    if not isinstance(ax, Axes):
+        raise WhytreeError(f"ax must be one Matplotlib Axes, not {type(ax).__name__}.")
+    shapes = [(x, y, shape) for x, y, card in scene.cards for shape in card.shapes]
+    texts = [(x, y, shape) for x, y, shape in shapes if isinstance(shape, Text)]
+    families = families_for({character for _, _, text in texts for character in text.words})
+    ax.set(xlim=(0, scene.width), ylim=(scene.height, 0), aspect="equal")
+    ax.set_axis_off()
+    outlines = [(x, y, shape) for x, y, shape in shapes if not isinstance(shape, Text)]
+    if outlines:
+        ax.add_collection(_Shapes(outlines), autolim=False)
+    for x, y, text in texts:
+        ax.add_artist(_Words(x, y, text, families))
+
+
+def rendered(scene: Scene, kind: str) -> bytes:
+    """A "png" or "pdf" file, whatever style the user has set for their own figures."""
+    width, height = scene.width, scene.height
+    dots = min(
+        DOTS_PER_PIXEL, math.sqrt(MOST_DOTS / width / height), LONGEST_SIDE / max(width, height)
+    )
+    if kind == "png" and dots < 1:
+        raise WhytreeError(
+            f"At {width:,.0f} by {height:,.0f} pixels the picture is too large for PNG. "
+            "Lower max_depth, or write .svg, .pdf or .html."
+        )
+    # PDF readers stop at pages of 200 inches. Nothing is lost by shrinking, as they can zoom.
+    per_inch = max(PIXELS_PER_INCH, max(width, height) / 200) if kind == "pdf" else PIXELS_PER_INCH
+    file = io.BytesIO()
+    with matplotlib.style.context(["default", {"text.hinting": "no_hinting"}]):
+        figure = Figure(figsize=(width / per_inch, height / per_inch))
+        paint(scene, figure.add_axes((0, 0, 1, 1)))
+        undated = {"CreationDate": None} if kind == "pdf" else None
+        figure.savefig(file, format=kind, dpi=dots * per_inch, metadata=undated)
+    return file.getvalue()

@@ -1,0 +1,122 @@
+"""A finished picture, and the way from a tree to one."""
+
+import numbers
+from collections.abc import Callable
+from functools import cached_property
+from html import escape
+from pathlib import PurePath
+from typing import Any
+
+from whytree.draw.diagram import Diagram, Path, path_of
+from whytree.draw.lettering import legible
+from whytree.draw.scene import Scene
+from whytree.draw.svg import to_svg
+from whytree.errors import WhytreeError, suggestion
+from whytree.explain import text
+from whytree.files import FilePath, replacing
+from whytree.model.model import Model
+from whytree.model.splits import Node
+
+DIRECTIONS = ("auto", "down", "right")
+
+
+def check_path(path: FilePath) -> str:
+    """The format that a file's name asks for: "svg", "png", "pdf" or "html"."""
+    try:
+        kind = PurePath(path).suffix.lower().removeprefix(".")
+    except TypeError:
+        raise WhytreeError(
+            f"path must name a file, not be {type(path).__name__}. Pass Matplotlib axes as ax=."
+        ) from None
+    if kind not in ("svg", "png", "pdf", "html", "htm"):
+        raise WhytreeError(f"Cannot draw {path}: its name must end in .svg, .png, .pdf or .html.")
+    return "html" if kind == "htm" else kind
+
+
+class Picture:
+    """A drawing of a tree or a chart. A notebook shows it, and `save` writes it."""
+
+    def __init__(self, scene: Scene, page: Callable[[], str] | None = None) -> None:
+        self.scene = scene
+        self._page = page
+
+    @cached_property
+    def svg(self) -> str:
+        """The text of an SVG file."""
+        return to_svg(self.scene)
+
+    @cached_property
+    def html(self) -> str:
+        """The text of a web page that needs no other file. A tree's page is interactive."""
+        if self._page is not None:
+            return self._page()
+        title = escape(legible(self.scene.description))
+        return f'<!doctype html>\n<meta charset="utf-8">\n<title>{title}</title>\n{self.svg}'
+
+    def save(self, path: FilePath) -> None:
+        """Write an .svg, .png, .pdf or .html file. If that fails, an older one stays whole."""
+        kind = check_path(path)
+        if kind in ("png", "pdf"):
+            from whytree.draw.painter import rendered
+
+            content = rendered(self.scene, kind)
+        else:
+            content = (self.svg if kind == "svg" else self.html).encode()
+        with replacing(path) as file:
+            file.write(content)
+
+    def _repr_svg_(self) -> str:
+        return self.svg
+
+    def __repr__(self) -> str:
+        return f"<Picture: {legible(self.scene.description)}>"
+
+
+class _PictureOnAxes(Picture):
+    def _ipython_display_(self) -> None:
+        """The notebook shows the figure, so it must not show the picture a second time."""
+
+
+def delivered(
+    scene: Scene, path: FilePath | None, ax: Any, page: Callable[[], str] | None = None
+) -> Picture:
+    """The picture of a scene, painted on `ax` and saved at `path` where those are given."""
+    picture = (Picture if ax is None else _PictureOnAxes)(scene, page)
+    if ax is not None:
+        from whytree.draw.painter import paint
+
+        paint(scene, ax)
+    if path is not None:
+        picture.save(path)
+    return picture
+
+
+def plot(
+    model: Model,
+    root: Node,
+    path: FilePath | None,
+    ax: Any,
+    cell_at: Callable[[int], float] | None,
+    max_depth: int | None,
+    direction: str,
+    title: str | None,
+) -> Picture:
+    """See `Tree.plot`. An empty title leaves the title out."""
+    if path is not None:
+        check_path(path)
+    if direction not in DIRECTIONS:
+        raise WhytreeError(
+            f"There is no direction {direction!r}. {suggestion(direction, DIRECTIONS)}"
+        )
+    if max_depth is not None and not (isinstance(max_depth, numbers.Integral) and max_depth >= 0):
+        raise WhytreeError(f"max_depth must be a whole number from 0, not {max_depth!r}.")
+    marked = Path() if cell_at is None else path_of(model, root, cell_at)
+    diagram = Diagram(model, root, marked, max_depth, direction)
+    heading = text.title(model) if title is None else str(title)
+
+    def page() -> str:
+        from whytree.draw.page import to_html
+
+        return to_html(diagram, heading)
+
+    return delivered(diagram.scene(heading), path, ax, page)

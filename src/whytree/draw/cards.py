@@ -6,6 +6,7 @@ import numpy as np
 
 from whytree.draw import colours
 from whytree.draw.colours import INK, MUTED, OTHER, OUTLINE, RULE, WHITE, tint
+from whytree.draw.layout import Style
 from whytree.draw.lettering import broken, legible, width_of, wrapped
 from whytree.draw.scene import Box, Card, Shape, Text, lines_of, widest
 from whytree.explain.text import answer_of, size_of
@@ -14,16 +15,16 @@ from whytree.model.model import Model
 from whytree.model.splits import Condition, Node
 
 NAME_SIZE, LABEL_SIZE, DETAIL_SIZE = 15, 14, 12
-NAME_ROOM, LABEL_ROOM, LABEL_LINES, MOST_VALUES = 160, 150, 3, 12
+NAME_ROOM, MOST_VALUES = 160, 12
 PADDING, BAR_HEIGHT, LEAST_BAR = 9, 6, 56
 THINNEST_EDGE, THICKEST_EDGE = 1.5, 18
 
 
 class Cards:
-    """The cards of one tree. `is_flat` puts each leaf on one line, for a tree that runs right."""
+    """The cards of one tree. Where it runs to the right, each leaf is put on one line."""
 
-    def __init__(self, model: Model, is_flat: bool = False) -> None:
-        self.model, self.is_flat = model, is_flat
+    def __init__(self, model: Model, style: Style) -> None:
+        self.model, self.style = model, style
         nodes = model.nodes
         if model.is_regression:
             # Halves, so that the distance between any two doubles is finite.
@@ -54,7 +55,8 @@ class Cards:
 
     def split(self, node: Node) -> Card:
         name = node.column or ""
-        details = [size_of(self.model, node)] if self.model.has_counts else []
+        has_size = self.model.has_counts and not self.style.is_tight
+        details = [size_of(self.model, node)] * has_size
         width, height, shapes = self._stacked(node, name, details, BAR_HEIGHT - 2)
         frame = Box(0, 0, width, height, WHITE, 4, OUTLINE)
         return Card("split", width, height, [frame, *shapes], name)
@@ -66,13 +68,21 @@ class Cards:
             self._details(node),
             self.colour(node),
         )
-        if self.is_flat:
+        if not self.style.is_down:
             width, height, shapes = self._in_a_row(node, answer, details)
         else:
-            width, height, shapes = self._stacked(node, answer, details, BAR_HEIGHT)
+            width, height, shapes = self._stacked(
+                node, answer, details, BAR_HEIGHT - 2 * self.style.is_tight
+            )
         fill = tint(colour, 0.14) if node.weight else WHITE
         frame = Box(0, 0, width, height, fill, 9, colour, 1.5, is_folded)
         return Card("leaf", width, height, [frame, *shapes], answer)
+
+    def label(self, condition: Condition, remark: str = "") -> Card:
+        """The condition on a branch."""
+        room, most_lines = (180, 2) if self.style.is_tight else (150, 3)
+        lines = phrase_lines(condition, room, most_lines) + [remark] * bool(remark)
+        return _tag("label", lines, LABEL_SIZE, INK, condition.phrase(100))
 
     def _details(self, node: Node) -> list[str]:
         if not self.model.has_counts:
@@ -88,27 +98,30 @@ class Cards:
     def _stacked(
         self, node: Node, name: str, details: list[str], bar_height: float
     ) -> tuple[float, float, list[Shape]]:
-        names = lines_of(wrapped(name, NAME_ROOM, NAME_SIZE, True), 0, 5, NAME_SIZE, bold=True)
-        bottom = 5.0 + len(names) * (NAME_SIZE + 3)
+        top = 3 if self.style.is_tight else 5
+        names = lines_of(wrapped(name, NAME_ROOM, NAME_SIZE, True), 0, top, NAME_SIZE, bold=True)
+        bottom: float = top + len(names) * (NAME_SIZE + 3)
         texts = names + lines_of(details, 0, bottom, DETAIL_SIZE, MUTED)
-        inner = max(widest(texts), LEAST_BAR if details else 24)
+        inner = max(widest(texts), LEAST_BAR if self.model.has_counts else 24)
         shapes: list[Shape] = [t._replace(x=PADDING + inner / 2, anchor=0.5) for t in texts]
-        if details:
-            bottom += DETAIL_SIZE + 5
+        if self.model.has_counts:
+            bottom += len(details) * (DETAIL_SIZE + 3) + 2
             shapes += self._bar(node, PADDING, bottom, inner, bar_height)
             bottom += bar_height + 2
-        return inner + 2 * PADDING, bottom + 5, shapes
+        return inner + 2 * PADDING, bottom + top, shapes
 
     def _in_a_row(
         self, node: Node, name: str, details: list[str]
     ) -> tuple[float, float, list[Shape]]:
         lines = wrapped(name, 2 * NAME_ROOM, NAME_SIZE, True, 2)
-        names = lines_of(lines, PADDING, 4, NAME_SIZE, bold=True)
-        right, height = PADDING + widest(names), 8 + len(names) * (NAME_SIZE + 3)
+        # The bar comes first, so that the bars of siblings line up.
+        left = PADDING + 48 * bool(details)
+        names = lines_of(lines, left, 4, NAME_SIZE, bold=True)
+        right, height = left + widest(names), 8 + len(names) * (NAME_SIZE + 3)
         shapes: list[Shape] = [*names]
         for detail in details:
-            shapes += self._bar(node, right + 8, (height - BAR_HEIGHT) / 2, 40, BAR_HEIGHT)
-            text = Text(right + 56, height / 2 + 4.3, detail, DETAIL_SIZE, MUTED)
+            shapes += self._bar(node, PADDING, (height - BAR_HEIGHT) / 2, 40, BAR_HEIGHT)
+            text = Text(right + 8, height / 2 + 4.9, detail, DETAIL_SIZE, MUTED)
             shapes.append(text)
             right = text.x + text.width
         return right + PADDING, height, shapes
@@ -146,24 +159,18 @@ def gauge(
     ]
 
 
-def phrase_lines(condition: Condition) -> list[str]:
+def phrase_lines(condition: Condition, room: float, most_lines: int) -> list[str]:
     """A condition in a few lines, with as many of its categories as fit."""
     for most in range(min(len(condition.values), MOST_VALUES), 1, -1):
         phrase = legible(condition.phrase(most))
-        if width_of(phrase, LABEL_SIZE) <= LABEL_LINES * LABEL_ROOM:
-            lines = broken(phrase, LABEL_ROOM, LABEL_SIZE)
-            if len(lines) <= LABEL_LINES:
+        if width_of(phrase, LABEL_SIZE) <= most_lines * room:
+            lines = broken(phrase, room, LABEL_SIZE)
+            if len(lines) <= most_lines:
                 return lines
     phrase = condition.phrase(1)
     if condition.operator == "<=":
         phrase = phrase.replace("<=", "≤", 1)
-    return wrapped(phrase, LABEL_ROOM + 20, LABEL_SIZE)
-
-
-def label(condition: Condition, remark: str = "") -> Card:
-    """The condition on a branch."""
-    lines = phrase_lines(condition) + [remark] * bool(remark)
-    return _tag("label", lines, LABEL_SIZE, INK, condition.phrase(100))
+    return wrapped(phrase, max(room, 170), LABEL_SIZE)
 
 
 def stub(*lines: str) -> Card:

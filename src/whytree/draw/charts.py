@@ -42,7 +42,8 @@ def plot_importances(model: Model, path: FilePath | None, ax: Any) -> Picture:
         remainder = percent(sum(share for _, share in rest))
         notes.append(f"Not shown: {counted(len(rest), 'column')} with {remainder} in all.")
     if len(used) < len(model.columns):
-        notes.append(f"No share goes to {counted(len(model.columns) - len(used), 'column')}.")
+        unused = counted(len(model.columns) - len(used), "column removes", "columns remove")
+        notes.append(f"{unused} none.")
     title = f"Importance of columns for {model.target.name}"
     body = _scene(title, left + LONGEST_BAR + 46, len(shown) * BAR_STEP, shapes)
     return delivered(framed(title, None, body, [" ".join(notes)]), path, ax)
@@ -50,6 +51,8 @@ def plot_importances(model: Model, path: FilePath | None, ax: Any) -> Picture:
 
 def plot_pruning(model: Model, path: FilePath | None, ax: Any) -> Picture:
     table = pruning_table(model)
+    if not can_chart(table):
+        raise WhytreeError("The errors are too large to chart. Rescale the target.")
     curve, title = Curve(table, 600, 320), f"Error against size for {model.target.name}"
     body = curve.scene(title, n_leaves=int(model.nodes.is_leaf.sum()))
     notes = [f"Error: {table.measure}, per row."]
@@ -58,6 +61,11 @@ def plot_pruning(model: Model, path: FilePath | None, ax: Any) -> Picture:
             "Training error always favours the largest tree. This one was not cross-validated."
         )
     return delivered(framed(title, curve.key(), body, [" ".join(notes)]), path, ax)
+
+
+def can_chart(table: PruningTable) -> bool:
+    """The squared errors of a huge target overflow."""
+    return all(row.training_error < 1e300 for row in table)
 
 
 def _round_steps(top: float) -> list[float]:
@@ -74,8 +82,6 @@ class Curve:
         self.rows, self.width, self.height = table.rows[::-1], width, height
         self.is_validated = self.rows[0].cv_error is not None
         top = max(max(r.training_error, (r.cv_error or 0) + (r.cv_spread or 0)) for r in self.rows)
-        if not top < 1e300:
-            raise WhytreeError("The errors are too large to chart. Rescale the target.")
         self._errors = _round_steps(top if top > 1e-300 else 1.0)
         self._names = [f"{error:,.6g}" for error in self._errors]
         self._left = max(width_of(name, 12) for name in self._names) + 8
@@ -96,12 +102,15 @@ class Curve:
         validated = [swatch(VALIDATION, "cross-validated ± standard error")] * self.is_validated
         return flowed([swatch(TRAINING, "training"), *validated], self.width)
 
-    def scene(self, description: str, n_leaves: int) -> Scene:
-        """The chart, with the tree of `n_leaves` marked."""
+    def _mark(self, n_leaves: int) -> list[Shape]:
         x = self.x(n_leaves)
-        mark = Text(x, 12, f"this tree: {counted(n_leaves, 'leaf', 'leaves')}", 12, INK, True, 0.5)
-        mark = mark._replace(x=min(max(x, mark.width / 2), self.width - mark.width / 2))
-        shapes = [*self._axes(), Line([(x, 17), (x, self.bottom)], INK), mark]
+        words = Text(x, 12, f"this tree: {counted(n_leaves, 'leaf', 'leaves')}", 12, INK, True, 0.5)
+        words = words._replace(x=min(max(x, words.width / 2), self.width - words.width / 2))
+        return [Line([(x, 17), (x, self.bottom)], INK), words]
+
+    def scene(self, description: str, n_leaves: int | None = None) -> Scene:
+        """The chart, with the tree of `n_leaves` marked."""
+        shapes = self._axes() + ([] if n_leaves is None else self._mark(n_leaves))
         shapes += self._series([row.training_error for row in self.rows], TRAINING)
         if self.is_validated:
             for row in self.rows:

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from whytree.data.schema import in_words
-from whytree.draw.cards import THINNEST_EDGE, Cards, faded, label, marked, stub
+from whytree.draw.cards import THINNEST_EDGE, Cards, faded, marked, stub
 from whytree.draw.colours import OTHER, tint
 from whytree.draw.folding import Folding, folding_for, leaves_under
-from whytree.draw.layout import Item, Layout
+from whytree.draw.layout import Item, Layout, Style
 from whytree.draw.legend import LEAST_ROOM, flowed, framed, key_entries, reading_notes
 from whytree.draw.scene import Card, Placed, Scene
 from whytree.explain import text
@@ -20,6 +20,13 @@ from whytree.model.splits import Node
 
 # What a 16:9 slide has room for, in pixels, once the title, key and notes are on it.
 SLIDE_WIDTH, SLIDE_HEIGHT = 1240, 590
+LARGE_ENOUGH, MOST_ACROSS = 0.9, 40
+# For each direction, the styles to try. A later one must be clearly larger on a slide to win.
+STYLES = {
+    "auto": (Style(is_down=True), Style(is_down=False), Style(is_down=True, is_tight=True)),
+    "down": (Style(is_down=True), Style(is_down=True, is_tight=True)),
+    "right": (Style(is_down=False),),
+}
 
 
 @dataclass(frozen=True)
@@ -55,13 +62,16 @@ class Diagram:
         self.model, self.root, self.path = model, root, path
         self.folding: Folding = folding_for(model.nodes, root, max_depth, path.shares)
         self._leaves = leaves_under(model.nodes)
-        # Beyond this many leaves in view, a tree can only be too wide.
-        is_down = direction == "down" or (direction == "auto" and self._n_tips() <= 40)
-        self.layout = self._laid_out(is_down)
-        if direction == "auto" and is_down and _slide_scale(self.layout) < 0.85:
-            turned = self._laid_out(False)
-            if _slide_scale(turned) > 1.05 * _slide_scale(self.layout):
-                self.layout = turned
+        self._in_view = self._shown()
+        n_tips = sum(not children for _, _, children in self._in_view)
+        # No layout puts so many on a slide, and a long picture scrolls better than a wide one.
+        styles = STYLES["right" if direction == "auto" and n_tips > MOST_ACROSS else direction]
+        self.layout = self._laid_out(styles[0])
+        for style in styles[1:]:
+            if _slide_scale(self.layout) < LARGE_ENOUGH:
+                other = self._laid_out(style)
+                if _slide_scale(other) > 1.08 * _slide_scale(self.layout):
+                    self.layout = other
 
     def _shown(self) -> list[tuple[Node, int, tuple[Node, ...]]]:
         """Breadth first, each node in view with its parent's place and its children in view."""
@@ -70,22 +80,19 @@ class Diagram:
             shown += [(child, place, self.folding.shown_children(child)) for child in children]
         return shown
 
-    def _n_tips(self) -> int:
-        return sum(not children for _, _, children in self._shown())
-
-    def _laid_out(self, is_down: bool) -> Layout:
-        cards, items, stubs = Cards(self.model, is_flat=not is_down), [], []
-        for place, (node, parent, children) in enumerate(self._shown()):
+    def _laid_out(self, style: Style) -> Layout:
+        cards, items, stubs = Cards(self.model, style), [], []
+        for place, (node, parent, children) in enumerate(self._in_view):
             card = cards.split(node) if children else cards.leaf(node, is_folded=not node.is_leaf)
             items.append(self._item(cards, node, parent, card))
             if len(children) < len(node.children):
                 stubs.append(Item(place, self._stub(node, children), None, THINNEST_EDGE, OTHER))
-        return Layout(items + stubs, is_down)
+        return Layout(items + stubs, style)
 
     def _item(self, cards: Cards, node: Node, parent: int, card: Card) -> Item:
         share, condition = self.path.shares.get(node.id, 0.0), node.condition
         remark = f"({percent(share)} of the row)" if 0 < share < 1 - 1e-9 else ""
-        tag = label(condition, remark) if condition else None
+        tag = cards.label(condition, remark) if condition else None
         width, colour = cards.edge(node)
         if not self.path.shares:
             return Item(parent, card, tag, width, colour)
@@ -104,21 +111,20 @@ class Diagram:
         notes = reading_notes(self.model)
         if self.path.shares:
             notes.insert(0, f"The marked row's prediction is {self.path.answer}.")
-        shown = self._shown()
-        n_hidden = self._leaves[0] - sum(node.is_leaf for node, _, _ in shown)
-        if n_hidden:
-            hidden = f"{n_hidden:,} of {self._leaves[0]:,} leaves are hidden."
-            if any(not (children or node.is_leaf) for node, _, children in shown):
-                hidden = f"Folded below depth {self.folding.depth}: {hidden}"
-                hidden += " A dashed box sums up the leaves folded into it."
-            notes.append(hidden)
+        n_hidden = self._leaves[0] - sum(node.is_leaf for node, _, _ in self._in_view)
+        hidden = f"{counted(n_hidden, 'leaf is', 'leaves are')} hidden."
+        if any(not (children or node.is_leaf) for node, _, children in self._in_view):
+            depth = self.folding.depth
+            notes.append(f"Folded below depth {depth}: {hidden} Dashed boxes sum them up.")
+        elif n_hidden:
+            notes.append(f"Only the largest branches are drawn: {hidden}")
         return notes
 
     def scene(self, title: str) -> Scene:
         layout = self.layout
         edges = Placed(0, 0, Card("edges", layout.width, layout.height, layout.edges()))
         body = Scene(layout.width, layout.height, text.title(self.model), [edges, *layout.cards()])
-        key = flowed(key_entries(Cards(self.model)), max(layout.width, LEAST_ROOM))
+        key = flowed(key_entries(Cards(self.model, layout.style)), max(layout.width, LEAST_ROOM))
         return framed(title, key if key.shapes else None, body, self._notes())
 
 

@@ -16,8 +16,16 @@ from typing import NamedTuple, TypeAlias
 from whytree.draw.scene import Card, Line, Placed, Point
 
 GAP = 10  # between neighbours
-NECK = 7  # between a label and its card
-BEND, BEND_PER_BRANCH, LONGEST_BEND = 22, 4, 80
+NECK = 5  # between a label and its card
+BEND_PER_BRANCH, LONGEST_BEND = 5, 80
+
+
+class Style(NamedTuple):
+    """A tight style gives up the splits' row counts and some air, to fit a deep tree on a slide."""
+
+    is_down: bool
+    is_tight: bool = False
+
 
 # One side of a subtree, from its root onwards: up to each `along`, how far across it reaches.
 Outline: TypeAlias = list[tuple[float, float]]
@@ -46,8 +54,8 @@ class _Spot:
 class Layout:
     """Where the items go, in a `width` by `height` rectangle."""
 
-    def __init__(self, items: Sequence[Item], is_down: bool) -> None:
-        self.items, self.is_down = items, is_down
+    def __init__(self, items: Sequence[Item], style: Style) -> None:
+        self.items, self.style, self.is_down = items, style, style.is_down
         self._spots = [_Spot() for _ in items]
         for place, item in enumerate(items[1:], 1):
             self._spots[item.parent].children.append(place)
@@ -71,8 +79,7 @@ class Layout:
                 rows[self._spots[place].depth if self.is_down else item.parent].append(place)
         self._spots[0].card_end = self._size(self.items[0].card)[1]
         for row in rows.values():
-            parents = [self._spots[self.items[place].parent] for place in row]
-            start = max(parent.card_end + _bend(len(parent.children)) for parent in parents)
+            start = max(self._bend_end(parent) for parent in {self.items[k].parent for k in row})
             label_length = max(self._size(self.items[place].label)[1] for place in row)
             for place in row:
                 self._set_along(place, start, start + label_length + NECK)
@@ -84,6 +91,11 @@ class Layout:
                     parent.card_end + NECK if parent.children[0] == place else eldest.label_start
                 )
                 self._set_along(place, start, start)
+
+    def _bend_end(self, place: int) -> float:
+        spot, edge_width = self._spots[place], self.items[place].edge_width
+        least = 10 + edge_width / 2 if self.style.is_tight else 16 + edge_width
+        return spot.card_end + min(least + BEND_PER_BRANCH * len(spot.children), LONGEST_BEND)
 
     def _set_along(self, place: int, label_start: float, card_start: float) -> None:
         spot = self._spots[place]
@@ -158,10 +170,6 @@ class Layout:
                 points = [self._point(*point) for point in course]
                 lines.append(Line(points, item.edge_colour, item.edge_width, is_curved=True))
         return lines
-
-
-def _bend(n_branches: int) -> float:
-    return min(BEND + BEND_PER_BRANCH * n_branches, LONGEST_BEND)
 
 
 def _clearance(far: Outline, near: Outline) -> float:

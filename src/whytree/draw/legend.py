@@ -24,15 +24,15 @@ def paragraph(role: str, sentences: Sequence[str], room: float) -> Card:
     return Card(role, widest(texts), len(lines) * (size + 3), texts)
 
 
-def framed(
-    title: str, key: Card | None, body: Scene, notes: Sequence[str], room: float | None = None
-) -> Scene:
+def framed(title: str, key: Card | None, body: Scene, notes: Sequence[str]) -> Scene:
     """A picture with margins, under its title and key and over its notes."""
-    room = room or max(body.width, LEAST_ROOM)
+    room = max(body.width, LEAST_ROOM)
     above = [paragraph("title", [title], room)] * bool(title) + ([key] if key else [])
     below = [paragraph("notes", notes, room)] * bool(notes)
     width = max([body.width, *(card.width for card in above + below)])
     cards, top = [], float(MARGIN)
+    if key and title and above[0].width + 60 + key.width <= width and key.height == KEY_HEIGHT:
+        cards.append(Placed(MARGIN + width - key.width, top + 1, above.pop()))
     for card in above:
         cards.append(Placed(MARGIN, top, card))
         top += card.height + 6
@@ -48,7 +48,7 @@ def framed(
 def entry(symbol: Sequence[Shape], symbol_width: float, words: str) -> Card:
     """A symbol in a key, and what it means."""
     text = Text(symbol_width + 6, 16, wrapped(words, 300, KEY_SIZE, most_lines=1)[0], KEY_SIZE)
-    return Card("entry", text.x + text.width, KEY_HEIGHT, [*symbol, text])
+    return Card("entry", text.x + text.width, KEY_HEIGHT, [*symbol, text], text.words)
 
 
 def flowed(entries: Sequence[Card], room: float) -> Card:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import lru_cache
+from itertools import pairwise
 
 from whytree.explain.wording import printable
 
@@ -29,10 +30,15 @@ _EMS = [
 _NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
 _CHINESE = "\u3000-\u9fff\uff01-\uff60"
 _IS_MEASURED = re.compile(f"[ -~≤±·…→{_CHINESE}]*")
-# A line may end after a space, hyphen or underscore, or beside a Chinese character.
-_WORD = re.compile(
-    rf"(?:\+[\d,]+ more\}}|or missing$|[{_CHINESE}][,}}，。、）]*"
-    rf"|(?:[=≤>] |in \{{)?[-_]*[^ _{_CHINESE}-]*[-_]?) *"
+# A line ends after an item of a list if it can. Failing that, it ends after a space, hyphen or
+# underscore, or beside a Chinese character; and failing that, anywhere.
+_PIECES = (
+    re.compile(r".+?(?:, |\} |$)"),
+    re.compile(
+        rf"(?:\+[\d,]+ more\}}|or missing$|[{_CHINESE}][,}}，。、）]*"
+        rf"|(?:[=≤>] |in \{{)?[-_]*[^ _{_CHINESE}-]*[-_]?) *"
+    ),
+    re.compile("."),
 )
 
 
@@ -65,16 +71,40 @@ def is_measured(text: str) -> bool:
 
 def broken(text: str, room: float, size: float, is_bold: bool = False) -> list[str]:
     """The lines of a legible text, none wider than `room`."""
+
+    def fits(line: str) -> bool:
+        return width_of(line.rstrip(), size, is_bold) <= room
+
     if width_of(text, size, is_bold) <= room:
         return [text]
-    lines = [""]
-    for word in _WORD.findall(text):
-        fits_alone = width_of(word.rstrip(), size, is_bold) <= room
-        for piece in [word] if fits_alone else word:
-            if lines[-1] and width_of((lines[-1] + piece).rstrip(), size, is_bold) > room:
-                lines.append("")
-            lines[-1] += piece
-    return [line.rstrip() for line in lines]
+    pieces = [text]
+    for pattern in _PIECES if text.startswith("in {") else _PIECES[1:]:
+        pieces = [
+            part
+            for piece in pieces
+            for part in ([piece] if fits(piece) else pattern.findall(piece))
+        ]
+    widths = [(width_of(p, size, is_bold), width_of(p.rstrip(), size, is_bold)) for p in pieces]
+    starts = _line_starts(widths, room)
+    # The narrowest lines that are no more in number look even, and pack closer.
+    for share in (0.6, 0.7, 0.8, 0.9):
+        if len(even := _line_starts(widths, room * share)) == len(starts):
+            starts = even
+            break
+    return [
+        "".join(pieces[start:stop]).rstrip() for start, stop in pairwise([*starts, len(pieces)])
+    ]
+
+
+def _line_starts(widths: list[tuple[float, float]], room: float) -> list[int]:
+    """Fill each line in turn. `widths` gives each piece's with and without its final space."""
+    starts, used = [0], 0.0
+    for place, (spaced, bare) in enumerate(widths):
+        if place and used + bare > room:
+            starts.append(place)
+            used = 0.0
+        used += spaced
+    return starts
 
 
 def wrapped(

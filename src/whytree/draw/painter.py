@@ -5,6 +5,7 @@ import math
 from typing import Any
 
 import matplotlib.style
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.collections import PathCollection
@@ -37,7 +38,9 @@ class _Words(TextArtist):
             y + text.y,
             text.words,
             color=text.colour,
-            fontproperties=FontProperties(families, weight="bold" if text.is_bold else "normal"),
+            fontproperties=FontProperties(
+                family=families, weight="bold" if text.is_bold else "normal"
+            ),
             horizontalalignment=("left", "center", "right")[int(2 * text.anchor)],
             verticalalignment="baseline",
             parse_math=False,
@@ -48,12 +51,15 @@ class _Words(TextArtist):
 
     def draw(self, renderer: RendererBase) -> None:
         scale, font = _points_per_unit(self.axes), self.get_fontproperties()
-        size = max(self._planned.size * scale, 1)
-        font.set_size(size)
-        width = renderer.get_text_width_height_descent(self.get_text(), font, False)[0]
-        room = renderer.points_to_pixels((self._planned.width + 2) * scale)
-        if width > room:
-            font.set_size(max(size * room / width, 1))
+        size, room = self._planned.size * scale, (self._planned.width + 2) * scale
+        pixels_per_point = np.asarray(renderer.points_to_pixels(1.0)).item()
+        # Hinting rounds each glyph's width, so one correction may not be enough.
+        for _ in range(4):
+            font.set_size(max(size, 1))
+            pixels = renderer.get_text_width_height_descent(self.get_text(), font, False)[0]
+            if pixels <= room * pixels_per_point:
+                break
+            size *= min(room * pixels_per_point / pixels, 0.97)
         super().draw(renderer)
 
 

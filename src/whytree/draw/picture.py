@@ -7,7 +7,7 @@ from html import escape
 from pathlib import PurePath
 from typing import Any
 
-from whytree.draw.diagram import Diagram, Path, path_of
+from whytree.draw.diagram import STYLES, Diagram, Path, path_of
 from whytree.draw.lettering import legible
 from whytree.draw.scene import Scene
 from whytree.draw.svg import to_svg
@@ -16,8 +16,6 @@ from whytree.explain import text
 from whytree.files import FilePath, replacing
 from whytree.model.model import Model
 from whytree.model.splits import Node
-
-DIRECTIONS = ("auto", "down", "right")
 
 
 def check_path(path: FilePath) -> str:
@@ -104,10 +102,8 @@ def plot(
     """See `Tree.plot`. An empty title leaves the title out."""
     if path is not None:
         check_path(path)
-    if direction not in DIRECTIONS:
-        raise WhytreeError(
-            f"There is no direction {direction!r}. {suggestion(direction, DIRECTIONS)}"
-        )
+    if direction not in STYLES:
+        raise WhytreeError(f"There is no direction {direction!r}. {suggestion(direction, STYLES)}")
     if max_depth is not None and not (isinstance(max_depth, numbers.Integral) and max_depth >= 0):
         raise WhytreeError(f"max_depth must be a whole number from 0, not {max_depth!r}.")
     marked = Path() if cell_at is None else path_of(model, root, cell_at)

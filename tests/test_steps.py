@@ -264,6 +264,20 @@ def test_the_same_rows_in_any_form_give_the_same_steps(tmp_path):
     assert str(lenses.steps(datasets.path("lenses"))) == str(worked("lenses", algorithm="id3"))
 
 
+@pytest.mark.parametrize("header", ["Report;;;;\ncode;price;day;kind;y\n", ""])
+@pytest.mark.parametrize("labels", [("yes", " no ", "?"), ("1", "2", "NA"), ("1,5", "2,25", "")])
+def test_a_messy_file_is_read_as_it_was_for_fitting(tmp_path, header, labels):
+    kinds = [" a", "b ", "?", "None", ""]
+    rows = [
+        f"00{k % 4};{'n/a' if k == 5 else f'{k % 7},5'};{k + 1:02}/02/2024;{kinds[k % 5]};{y}\n"
+        for k, y in enumerate(labels[:2] * 9 + labels)
+    ]
+    (path := tmp_path / "messy.csv").write_text(header + "".join(rows))
+    tree = quietly(whytree.fit, path)
+    for data in (path, quietly(whytree.read_table, path)):
+        assert quietly(tree.steps, data)[0].best == tree.root.column
+
+
 def test_weights_given_as_values_are_asked_for():
     data = datasets.load("fish")
     with pytest.raises(whytree.WhytreeError, match="same sample_weight"):

@@ -104,5 +104,5 @@ def steps(
 ) -> Steps:
     names = [column.name for column in (*model.columns, model.target)]
     say = Language(language_of(names) if language is None else language)
-    replay = Replay(model, table, sample_weight)
+    replay = Replay(model, encoder, table, sample_weight)
     return Steps(replay, root, replay.at_root(root), say)

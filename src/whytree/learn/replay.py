@@ -13,7 +13,7 @@ import numpy as np
 
 from whytree.arrays import Array
 from whytree.data.cells import stack_columns
-from whytree.data.encoding import encode_column
+from whytree.data.encoding import Encoder, encode_column
 from whytree.data.schema import Column
 from whytree.data.table import Raw, Table
 from whytree.data.training import Training, missing_cells, weights_of
@@ -76,23 +76,26 @@ def _named(model: Model, table: Table) -> Table:
     return replace(table, names=names, has_names=True)
 
 
-def _training(model: Model, table: Table, sample_weight: Any) -> Training:
+def _training(model: Model, encoder: Encoder, table: Table, sample_weight: Any) -> Training:
     """The table, encoded by the tree's schema, without the rows that fitting left out."""
     if sample_weight is None:
         sample_weight = model.settings.get("sample_weight")
     if sample_weight is None and model.is_weighted:
         raise WhytreeError("The tree was fitted with weights. Give steps the same sample_weight.")
     weights = weights_of(table, sample_weight)[1]
-    target = table.load(table.position(model.target.name, "steps needs the target"))
+    table.position(model.target.name, "steps needs the target")
+    target = encoder.actual(table)
     rows = np.flatnonzero(~missing_cells(target) & (True if weights is None else weights > 0))
-    targets, kept = _encoded(model.target, target[rows]), table.take(rows)
+    targets = _encoded(model.target, target[rows])
     if model.is_regression:
         if not len(rows) or not np.isfinite(targets).all():
             raise _not_the_data(f"the values of {model.target.name!r} differ")
     elif len(np.unique(targets)) < len(model.classes):
         raise _not_the_data(f"some classes of {model.target.name!r} have no rows")
     role = "steps needs every column that the tree chose from"
-    cells = [_encoded(c, kept.load(table.position(c.name, role))) for c in model.columns]
+    cells = [
+        _encoded(c, table.load_as(table.position(c.name, role), c)[rows]) for c in model.columns
+    ]
     return Training(
         columns=model.columns,
         target=model.target,
@@ -109,11 +112,11 @@ def _training(model: Model, table: Table, sample_weight: Any) -> Training:
 class Replay:
     """A fitted tree with its training table, posed to the engine as it was for fitting."""
 
-    def __init__(self, model: Model, table: Table, sample_weight: Any = None) -> None:
+    def __init__(self, model: Model, encoder: Encoder, table: Table, sample_weight: Any) -> None:
         if not model.has_counts:
             raise WhytreeError("A tree from a nested dict was not fitted, so it has no steps.")
         self.model, table = model, _named(model, table)
-        training, given = _training(model, table, sample_weight), dict(model.settings)
+        training, given = _training(model, encoder, table, sample_weight), dict(model.settings)
         if model.class_weights is not None:
             given["class_weight"] = dict(zip(model.classes, model.class_weights, strict=True))
         settings = parse_settings(given | {"costs": model.costs})

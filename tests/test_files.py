@@ -229,6 +229,52 @@ def test_dates(write, form):
     assert grown(path).schema[0].kind == "date"
 
 
+SPELLINGS = [
+    ["1", "-20", "300"],
+    ["1.500", "2.250", "13.125"],
+    ["1,500", "2,250", "3,000", "4,000", "5,000", "950"],
+    ["1,5", "1.234,5", "-7"],
+    ["$1,200.50", "-$3", "$0.5"],
+    ["12%", "7.5 %"],
+    ["12", "34"],
+    ["2024-01-31 10:00:00", "2024-02-01 10:00:00.25"],
+]
+ODD_CELLS = [
+    "",
+    "NA",
+    "nan",
+    "-nan",
+    "inf",
+    " 7 ",
+    "007",
+    "1e3",
+    "2.5",
+    "2,5",
+    "5%",
+    "€5",
+    "(3)",
+    "x",
+]
+ODD_CELLS += ["9" * 17, "9" * 25, "2024-02-30 10:00:00", "2024-03-01T10:00:00", "1 000", "+4"]
+
+
+@pytest.mark.parametrize("cells", SPELLINGS, ids=lambda cells: cells[0])
+def test_polars_reads_a_column_as_python_does(write, monkeypatch, cells):
+    def read(path, worth_polars):
+        monkeypatch.setattr(body, "WORTH_POLARS", worth_polars)
+        try:
+            last = read_table(path).to_dict()["x"][-len(cells) - 1 :].tolist()
+            # A tree sees every number as a double, however the table holds it.
+            return repr([float(cell) if isinstance(cell, int) else cell for cell in last])
+        except WhytreeError as error:
+            return str(error)
+
+    for odd in ODD_CELLS:
+        column = [*cells * (210 // len(cells)), odd]
+        path = write(text_of([["x", "y"], *([cell, "a"] for cell in column)], ",;"[len(odd) % 2]))
+        assert read(path, 1) == read(path, 10**6), odd
+
+
 def test_times_are_read_in_utc(write):
     path = write(
         "t,u\n2024-01-01T12:00:00+02:00,1/13/2024 12:05 AM\n2024-01-01 11:30,1/2/2024 1:00 PM"

@@ -82,6 +82,12 @@ def test_regression_and_reading_flags(predict, write):
     assert "written like" in predict(tree, path, "--header", "maybe", status=2)
 
 
+def test_standard_input_is_not_overwritten(predict, write, sign, monkeypatch):
+    with write("x\n1\n").open() as file:
+        monkeypatch.setattr(sys, "stdin", file)
+        assert "is an input" in predict(sign, "-", "-o", file.name, status=2)
+
+
 def test_no_file_is_lost(predict, write, sign, tmp_path):
     path, old = write("x\n1\n"), write("old")
     for given in (path, tmp_path / "tree.json"):

@@ -1,5 +1,6 @@
 """Where the commands write."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -15,6 +16,13 @@ def note(message: str) -> None:
 
 def refuse_overwriting(output: Path | None, *inputs: Path) -> None:
     """Call this before any work, so that no command destroys its own input."""
+    output = output and output.expanduser()
+    if output is None or not os.path.isfile(output):
+        return
     for given in inputs:
-        if output is not None and output.is_file() and given.exists() and output.samefile(given):
+        try:
+            found = os.fstat(sys.stdin.fileno()) if str(given) == "-" else given.expanduser().stat()
+        except (OSError, ValueError):
+            continue  # whoever reads it says what is wrong
+        if os.path.samestat(found, output.stat()):
             raise WhytreeError(f"{output} is an input of this command. Write to another file.")

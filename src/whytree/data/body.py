@@ -10,11 +10,9 @@ from typing import Any
 import numpy as np
 
 from whytree.arrays import Array
-from whytree.data import numerals
 from whytree.data.layout import Layout, Record, Row
 from whytree.data.records import lines_of, split
 from whytree.data.schema import tidy
-from whytree.data.sources import LAST_EXACT_INTEGER
 from whytree.data.table import Notation, option
 from whytree.errors import WhytreeError
 
@@ -74,17 +72,19 @@ def from_records(records: Iterable[Record], layout: Layout) -> Body:
 
 
 def from_delimited(
-    content: bytes, separator: str, layout: Layout, sample: Sequence[Row], as_numbers: bool
+    content: bytes, separator: str, layout: Layout, sample: Sequence[Row], notation: Notation | None
 ) -> Body | None:
     """A large, regular file. None if it takes `from_records` to read it or to say what is wrong.
 
-    With `as_numbers`, columns that begin with plain numbers are parsed in the same pass.
+    With a `notation`, columns that begin with plain numbers are parsed in the same pass.
     """
     start = content[:100_000]
     is_untidy = re.search(rb'\r(?!\n|$)|(?:^|[,;|\t]) +"', start)
     if len(content) < 5 * WORTH_POLARS or separator == " " or not separator.isascii() or is_untidy:
         return None
     import polars as pl
+
+    from whytree.data.casting import may_have_lost_zeros, plain_type
 
     def parsed(types: Sequence[Any]) -> list[pl.Series] | None:
         schema = {str(k): dtype for k, dtype in enumerate(types)}
@@ -108,8 +108,11 @@ def from_delimited(
         return np.array([line for line, _ in rows_of(split(lines_of(content), separator), layout)])
 
     all_text = [pl.String] * layout.width
-    types = [_plain_type(cells) for cells in zip(*sample, strict=True)] if as_numbers else all_text
+    first_cells = list(zip(*sample, strict=True))
+    types = [plain_type(cells, notation) for cells in first_cells] if notation else all_text
     columns = parsed(types) if types != all_text else None
+    if columns and any(map(may_have_lost_zeros, first_cells, columns)):
+        columns = None
     is_typed = columns is not None
     columns = columns or parsed(all_text)
     if columns is None:
@@ -125,21 +128,6 @@ def from_delimited(
         return [column[:n_rows] for column in text] if text else slowly().columns
 
     return Body(columns, as_text, lines)
-
-
-def _plain_type(cells: Sequence[str]) -> Any:
-    import polars as pl
-
-    known = [cell for cell in cells if cell]
-    if not known or not all(map(numerals.PLAIN.fullmatch, known)):
-        return pl.String
-    if numerals.evident_mark(known, 1):
-        return pl.Float64
-    # Numbers of one length may be codes, whose leading zeros come later in the file.
-    may_be_codes = len(set(map(len, known))) == 1 and len(known[0]) > 1
-    if may_be_codes or any(map(numerals.CODE.fullmatch, known)):
-        return pl.String
-    return pl.Int64 if all(map(numerals.WHOLE.fullmatch, known)) else pl.String
 
 
 def _blank_lines_at_end(content: bytes) -> int:
@@ -158,45 +146,3 @@ def _is_complete(content: bytes, separator: str, layout: Layout, columns: Sequen
     quoted = sum(text.str.count_matches(separator, literal=True).sum() for text in texts)
     between = content.count(separator.encode()) - above - quoted
     return bool(between == len(columns[0]) * (layout.width - 1))
-
-
-def quick_numbers(series: Any, notation: Notation, may_be_codes: bool) -> Array | None:
-    """A Polars column as numbers, where it gives what `kinds.as_numbers` would."""
-    import polars as pl
-
-    if series.dtype == pl.String:
-        series = _cast(series, notation, may_be_codes)
-    if series is None or series.null_count() == len(series):
-        return None
-    is_rounded = series.dtype == pl.Int64 and series.null_count()
-    if is_rounded and max(-series.min(), series.max()) > LAST_EXACT_INTEGER:
-        return None
-    return np.asarray(series.to_numpy())
-
-
-def _cast(text: Any, notation: Notation, may_be_codes: bool) -> Any:
-    import polars as pl
-
-    first = [cell for cell in text.head(100) if cell and not numerals.is_missing_mark(cell)]
-    if not all(map(numerals.is_number, first)):
-        return None
-    mark = notation.decimal or numerals.evident_mark(first)
-    if mark is None or all(map(numerals.WHOLE.fullmatch, first)):
-        if may_be_codes and text.str.contains(r"^\s*0[0-9]").any():
-            return None
-        return _if_whole_column(text, text.cast(pl.Int64, strict=False))
-    if mark == "." and all(map(numerals.PLAIN.fullmatch, first)):
-        return _if_whole_column(text, text.cast(pl.Float64, strict=False))
-    fits = text.str.contains(f"^[+-]?{numerals.UNSIGNED[mark]}$")
-    digits = text.str.replace_all(f"[{'.' if mark == ',' else ','} ']", "").str.replace(",", ".")
-    if not digits.str.contains(".", literal=True).any():
-        return None
-    return _if_whole_column(text, digits.cast(pl.Float64, strict=False).set(~fits, None))
-
-
-def _if_whole_column(text: Any, numbers: Any) -> Any:
-    """The numbers, if every cell that is not one means "missing"."""
-    if numbers.null_count() == text.null_count():
-        return numbers
-    unread = text.filter(numbers.is_null()).drop_nulls().unique()
-    return numbers if all(map(numerals.is_missing_mark, unread)) else None

@@ -175,7 +175,9 @@ def arff_table(content: bytes, notation: Notation) -> Table:
         column = without_missing(coded(as_typed(position)))
         return replace(column, notation=notation, lines=lambda: np.array(numbers))
 
-    return with_kinds(Table(tuple(names), len(rows), load, as_typed=as_typed), kinds)
+    table = with_kinds(Table(tuple(names), len(rows), load, as_typed=as_typed), kinds)
+    # The header gives every column a kind, so that is no wish to keep an identifier.
+    return replace(table, declared={})
 
 
 def _unquoted(cell: str) -> str | None:

@@ -26,8 +26,16 @@ _ADVICE = (
 )
 
 
+def tidy_all(texts: list[str]) -> list[str]:
+    """The list itself if every text is tidy, which is seen without a call for each."""
+    joined = "|".join(texts)
+    is_tidy = tidy(joined) == joined and "\0" not in joined and list(map(str.strip, texts)) == texts
+    return texts if is_tidy else list(map(tidy, texts))
+
+
 def tidied(text: Coded) -> Coded:
-    return text.recoded([tidy(value) for value in text.values])
+    values = tidy_all(text.values)
+    return text if values is text.values else text.recoded(values)
 
 
 def labels_of(table: Table, position: int) -> Raw:

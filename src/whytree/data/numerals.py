@@ -8,7 +8,21 @@ from whytree.errors import WhytreeError
 
 # In a column of numbers or dates these mean "missing". Among other text they are categories.
 MISSING_MARKS = frozenset(
-    {"", "na", "n/a", "n.a.", "<na>", "nan", "nat", "null", "none", "missing", "\\n"}
+    {
+        "",
+        "na",
+        "n/a",
+        "n.a.",
+        "<na>",
+        "nan",
+        "-nan",
+        "+nan",
+        "nat",
+        "null",
+        "none",
+        "missing",
+        "\\n",
+    }
     | {"?", ".", "-", "--", "–", "—", "#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#null!"}
 )
 PLAIN = re.compile(r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|inf|infinity)", re.I | re.A)

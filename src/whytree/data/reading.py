@@ -166,8 +166,9 @@ def _with_options(table: Table, options: Options) -> Table:
             numbers = [float(value) for value in missing if PLAIN.fullmatch(value)]
             is_numeric = numbers and raw.dtype.kind != "M"
             return np.where(np.isin(raw, numbers), np.nan, raw) if is_numeric else raw
-        known = [None if str(value) in missing else value for value in raw.values]
-        return replace(raw.recoded(known), notation=notation)
+        if missing:
+            raw = raw.recoded([None if str(value) in missing else value for value in raw.values])
+        return replace(raw, notation=notation)
 
     read = replace(table, load=load)
     return with_kinds(read if options.names is None else named(read, options.names), options.kinds)

@@ -147,7 +147,7 @@ class Table:
         """A column that is to be encoded as `column`, with no guess made about its kind."""
         if self.text is None:
             return self.load(position)
-        raw = self.text.unguessed(position, column.kind == "number")
+        raw = self.text.unguessed(position, column.kind)
         return raw if self.rows is None else raw[self.rows]
 
     def take(self, rows: Array) -> "Table":

@@ -9,10 +9,10 @@ import numpy as np
 
 from whytree.arrays import Array
 from whytree.data import dates, kinds, numerals
-from whytree.data.body import Body, from_delimited, from_records, quick_numbers, rows_of
+from whytree.data.body import Body, from_delimited, from_records, rows_of
 from whytree.data.kinds import with_kinds
 from whytree.data.layout import Expected, Layout, Record, find_layout
-from whytree.data.schema import tidy
+from whytree.data.schema import Kind
 from whytree.data.sifting import Sifted, is_blank, sift
 from whytree.data.sources import coded, named
 from whytree.data.table import Coded, Notation, Raw, Table, made_up_names
@@ -87,25 +87,31 @@ class TextTable:
             other._body = self._body
         return other
 
-    def unguessed(self, position: int, is_number: bool) -> Raw:
-        """A column's text as typed, or its numbers if they are wanted and plain."""
-        numbers = self._quick_numbers(position, False) if is_number else None
-        return self._text(position) if numbers is None else numbers
+    def unguessed(self, position: int, kind: Kind) -> Raw:
+        """A column's text as typed, unless it is plainly of the kind that is wanted."""
+        cast = None if kind == "category" else self._cast(position, kind)
+        return self._text(position) if cast is None else cast
 
     def _guessed(self, position: int, name: str) -> Raw:
-        numbers = self._quick_numbers(position, True)
-        if numbers is not None:
-            return numbers
+        cast = self._cast(position, None)
+        if cast is not None:
+            return cast
         text = kinds.tidied(self._text(position))
         if not text.values:
             return np.full(len(text), np.nan)
         return kinds.guessed(text, name, is_from_file=True)
 
-    def _quick_numbers(self, position: int, may_be_codes: bool) -> Array | None:
+    def _cast(self, position: int, kind: Kind | None) -> Array | None:
         column = self._body.columns[self._places[position]]
         if isinstance(column, tuple) or self._options.na_values:
             return None
-        return quick_numbers(self._kept(column), self._notation, may_be_codes)
+        from whytree.data.casting import numbers_in, times_in
+
+        column = self._kept(column)
+        times = None if kind == "number" else times_in(column)
+        if times is not None or kind in ("date", "datetime"):
+            return times
+        return numbers_in(column, self._notation, may_be_codes=kind is None)
 
     def _text(self, position: int) -> Coded:
         place, body, rows = self._places[position], self._body, self._rows
@@ -118,7 +124,9 @@ class TextTable:
             is_number = column.dtype.is_numeric()
             text = coded_by_polars(self._kept(body.as_text()[place] if is_number else column))
         missing = self._options.na_values | {""}
-        text = text.recoded([None if tidy(v) in missing else v for v in text.values])
+        if not missing.isdisjoint(tidy_values := kinds.tidy_all(text.values)):
+            pairs = zip(text.values, tidy_values, strict=True)
+            text = text.recoded([None if tidy in missing else typed for typed, tidy in pairs])
         lines = body.lines if rows is None else lambda: body.lines()[rows]
         return replace(text, notation=self._notation, lines=lines)
 
@@ -151,8 +159,9 @@ class TextTable:
         grid, options, body = self._grid, self._options, None
         if grid.content and grid.separator and self._first_rows and not options.skip_lines:
             as_numbers = not self._expected and options.decimal != "," and not options.na_values
+            notation = self._notation if as_numbers else None
             body = from_delimited(
-                grid.content, grid.separator, self.layout, self._first_rows, as_numbers
+                grid.content, grid.separator, self.layout, self._first_rows, notation
             )
         return body or from_records(self._records(), self.layout)
 

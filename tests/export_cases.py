@@ -185,6 +185,7 @@ SHAPES = {
         _NUMBERS | {"c": ["a", "1.0", None, "1", "z"]},
     ),
     "wide": _wide,
+    "large, divided": lambda: random_case(48, n_rows=400),
     "named prediction": _fitted(
         {"prediction": [1.5, 2.5, 3.5], "leaf": list("uvu"), "y": list("abb")},
         {"prediction": [1.0, 3.0, None], "leaf": list("uuv")},

@@ -4,6 +4,7 @@ import datetime as dt
 import math
 import os
 import sqlite3
+from decimal import Decimal
 
 import pytest
 
@@ -16,6 +17,7 @@ TYPES = {
 STANDARD = {
     float: "DOUBLE PRECISION",
     int: "BIGINT",
+    Decimal: "DECIMAL(5, 2)",
     bool: "BOOLEAN",
     dt.date: "DATE",
     dt.datetime: "TIMESTAMP",

@@ -60,7 +60,7 @@ ENGINES = {
         fence="LIMIT -1 OFFSET 0",
         correlates=True,
         most_height=900,
-        most_open=60,  # of 100 before version 3.46; the query and a condition need the rest
+        most_open=84,  # of 100 before version 3.46; the query and a condition need the rest
         most_bytes=1_000_000_000,
     ),
     "duckdb": Engine(
@@ -72,6 +72,7 @@ ENGINES = {
         moment_literal="EPOCH_US(TIMESTAMP '{0}')",
         is_known="NOT ISNAN({0})",
         without_columns="EXCLUDE",
+        most_height=600,
     ),
     "postgres": Engine(
         title="PostgreSQL",
@@ -97,6 +98,7 @@ ENGINES = {
         is_known="LENGTH({0}) > 0",
         coerces_text=True,
         fence="LIMIT 18446744073709551615",
+        most_height=400,
         most_bytes=16 * 2**20 - 1024,
     ),
     "spark": Engine(
@@ -106,7 +108,7 @@ ENGINES = {
         spelt_number="TRY_CAST({0} AS DOUBLE)",
         moment="CAST({0} AS TIMESTAMP)",
         moment_literal="TIMESTAMP '{0}'",
-        is_known="NOT ISNAN(NVL({0}, DOUBLE('NaN')))",
+        is_known="{0} <> CAST('NaN' AS DOUBLE)",  # it plans many calls of ISNAN very slowly
         coerces_text=True,
         most_height=100,
     ),

@@ -1,6 +1,7 @@
 """The tree as a SELECT."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -88,7 +89,7 @@ class _Query:
             return []
         listed = []
         for name in model.source_names:
-            if name != model.target.name:
+            if name not in ("", model.target.name):
                 alias = terms.name(unused_name(f"input_{name}", model.source_names))
                 listed.append(terms.cell(name) + f" AS {alias}" * (name.casefold() in added))
         return listed
@@ -154,13 +155,13 @@ class _Query:
         """An engine that cannot tell two names apart would read one column for both."""
         if not self.terms.engine.ignores_case_of_names:
             return
+        spellings = Counter(name.lower() for name in self.model.source_names)
         for column in tested_columns(self.model):
-            for other in self.model.source_names:
-                if other != column.name and other.lower() == column.name.lower():
-                    raise WhytreeError(
-                        f"{self.terms.engine.title} cannot tell column {column.name!r} from "
-                        f"{other!r}. Rename one of them and fit again."
-                    )
+            if spellings[column.name.lower()] > 1:
+                raise WhytreeError(
+                    f"{self.terms.engine.title} cannot tell column {column.name!r} from the one "
+                    "that differs only in letter case. Rename one of them and fit again."
+                )
 
 
 def _probability_names(model: Model) -> list[str]:

@@ -11,6 +11,8 @@ from whytree.model.splits import Condition, Node, Split
 MOST_TERMS = 4
 # A subtree with this many terms is worth a CASE that skips it for the rows that go elsewhere.
 WORTH_SKIPPING = 32
+AROUND_A_SUM = 24  # symbols that its subquery puts on the parser stack
+SHORT_CASE = 70  # characters
 
 # Lines of SQL. An inner list is indented, and an inner tuple is not.
 Lines: TypeAlias = Sequence["str | Lines"]
@@ -21,10 +23,10 @@ class Block:
     """An expression, with the measures that engines limit."""
 
     lines: Lines
-    cases: int = 0
-    height: int = 0
-    open: int = 0
-    size: int = 1
+    cases: int = 0  # CASE within CASE
+    height: int = 0  # operators within operators
+    open: int = 0  # symbols on SQLite's parser stack
+    size: int = 1  # terms of a sum
 
 
 def flattened(lines: Lines) -> Iterator[str]:
@@ -50,8 +52,8 @@ def _merged(conditions: Sequence[Condition]) -> Condition:
     return replace(possible[0], values=tuple(v for each in possible for v in each.values))
 
 
-def _choice(terms: Terms, split: Split, results: Sequence[str], otherwise: str) -> str:
-    """A CASE on one line, with a result for each child and one for a row that no test answers."""
+def _choice(terms: Terms, split: Split, results: Sequence[str], otherwise: str) -> list[str]:
+    """A CASE's clauses: a result for each child, and one for a row that no test answers."""
     whens = []
     for test in split.tests:
         by_result: dict[str, list[Condition]] = {}
@@ -60,7 +62,22 @@ def _choice(terms: Terms, split: Split, results: Sequence[str], otherwise: str) 
             if condition.operator != "never" and not is_implied:
                 by_result.setdefault(result, []).append(condition)
         whens += [f"WHEN {terms.condition(_merged(c))} THEN {r}" for r, c in by_result.items()]
-    return f"CASE {' '.join(whens)} ELSE {otherwise} END" if whens else otherwise
+    return [*whens, f"ELSE {otherwise}"]
+
+
+def _share_of(terms: Terms, split: Split, child: int, otherwise: str) -> list[str]:
+    """The clauses for how much of a row goes to one child."""
+    marks = [str(int(place == child)) for place in range(len(split.shares))]
+    return _choice(terms, split, marks, otherwise)
+
+
+def _between(before: str, clauses: list[str], after: str = "") -> Lines:
+    """A CASE between two pieces of text, on one line if it is short."""
+    if len(clauses) == 1:
+        return (before + clauses[0].removeprefix("ELSE ") + after,)
+    if sum(map(len, clauses)) <= SHORT_CASE:
+        return (f"{before}CASE {' '.join(clauses)} END{after}",)
+    return (f"{before}CASE", clauses, f"END{after}")
 
 
 def case_of(terms: Terms, nodes: Sequence[Node], result: Callable[[Node], str]) -> Block:
@@ -68,6 +85,8 @@ def case_of(terms: Terms, nodes: Sequence[Node], result: Callable[[Node], str]) 
 
     `nodes` has children before their parents.
     """
+    # Only a small tree can afford to nest for the sake of simpler conditions.
+    easy_depth = 4 if len(nodes) < 500 and terms.engine.most_cases > 10 else 0
     done: dict[int, Block | str] = {}
     for node in nodes:
         if node.split is None:
@@ -76,7 +95,7 @@ def case_of(terms: Terms, nodes: Sequence[Node], result: Callable[[Node], str]) 
         branches = [done.pop(child.id) for child in node.children]
         if node.split.fallback is None:
             branches.append(result(node))
-        done[node.id] = _whens(terms, node.split, branches)
+        done[node.id] = _whens(terms, node.split, branches, easy_depth)
     whole = done[0]
     if isinstance(whole, str):
         return Block((whole,))
@@ -84,36 +103,33 @@ def case_of(terms: Terms, nodes: Sequence[Node], result: Callable[[Node], str]) 
     return Block(("CASE", [whole.lines], "END"), cases, height=cases, open=6 * cases)
 
 
-def _whens(terms: Terms, split: Split, branches: list[Block | str]) -> Block | str:
+def _whens(terms: Terms, split: Split, branches: list[Block | str], easy_depth: int) -> Block | str:
     """The inside of a CASE. One branch comes last and continues it, where the others nest.
 
-    That is the fallback, which needs no condition, until nesting gets deep. Then it is the deepest
+    That is the fallback, which needs no condition, up to `easy_depth`. Then it is the deepest
     branch, so that nesting grows only as the logarithm of the number of leaves.
     """
     fallback = len(branches) - 1 if split.fallback is None else split.fallback
     depths = [0 if isinstance(branch, str) else branch.cases + 1 for branch in branches]
-    comfortable = 0 if terms.engine.most_cases <= 10 else 4
-    last = (
-        depths.index(max(depths)) if max(depths) > max(depths[fallback], comfortable) else fallback
-    )
+    is_deep = max(depths) > max(depths[fallback], easy_depth)
+    last = depths.index(max(depths)) if is_deep else fallback
     lines: list[str | Lines] = []
-    cases = depths[last] - 1
+    cases = max(depths[last] - 1, 0)
     for place, branch in enumerate(branches):
         if place == last:
             continue
+        then = f" THEN {branch if isinstance(branch, str) else 'CASE'}"
         if place == fallback or len(split.tests) > 1:
-            marks = [str(int(child == place)) for child in range(len(split.shares))]
-            condition = f"{_choice(terms, split, marks, str(int(place == fallback)))} = 1"
+            clauses = _share_of(terms, split, place, str(int(place == fallback)))
+            lines += _between("WHEN ", clauses, f" = 1{then}")
             cases = max(cases, 1)
         elif split.tests[0].conditions[place].operator == "never":
             continue
         else:
-            condition = terms.condition(split.tests[0].conditions[place])
-        cases = max(cases, depths[place])
-        if isinstance(branch, str):
-            lines.append(f"WHEN {condition} THEN {branch}")
-        else:
-            lines += [f"WHEN {condition} THEN CASE", [branch.lines], "END"]
+            lines.append(f"WHEN {terms.condition(split.tests[0].conditions[place])}{then}")
+        if isinstance(branch, Block):
+            lines += [[branch.lines], "END"]
+            cases = max(cases, depths[place])
     ending = branches[last]
     if not lines:
         return ending
@@ -141,23 +157,24 @@ def _sum(terms: Terms, split: Split, parts: list[Block | float]) -> Block | floa
         return _grouped_sum(terms, split, parts)
     shares = _shares(split)
     lines: list[str | Lines] = []
-    cases, height, opened = 1, 1, 0
+    cases, height, opened = 1, 1, AROUND_A_SUM
     # With the largest first, a long path costs a parser only one open bracket for each level.
     for place, part in sorted(subtrees, key=lambda pair: -pair[1].size):
-        marks = [str(int(child == place)) for child in range(len(parts))]
-        weight = _choice(terms, split, marks, terms.double(shares[place]))
-        start, end, needs = "+ (" if lines else "(", f") * {weight}", 3 if lines else 1
+        weight = _share_of(terms, split, place, terms.double(shares[place]))
         is_skipped = bool(lines) and part.size >= WORTH_SKIPPING
+        opened = max(opened, part.open + (8 if is_skipped else 3 if lines else 1))
         if is_skipped:
-            start, end, needs = f"+ CASE WHEN {weight} > 0 THEN (", f"{end} ELSE 0 END", 8
-        lines += [start, [part.lines], end]
-        cases, opened = max(cases, part.cases + is_skipped), max(opened, part.open + needs)
+            lines += [*_between("+ CASE WHEN ", weight, " > 0 THEN ("), [part.lines]]
+        else:
+            lines += ["+ (" if lines else "(", [part.lines]]
+        lines += _between(") * ", weight, " ELSE 0 END" * is_skipped)
+        cases = max(cases, part.cases + is_skipped)
         height = max(height, part.height + 1 + is_skipped) + 1
     constants = [0.0 if isinstance(part, Block) else part for part in parts]
     if any(constants):
         mixed = sum(share * value for share, value in zip(shares, constants, strict=True))
         choice = _choice(terms, split, list(map(terms.double, constants)), terms.double(mixed))
-        lines.append(f"+ {choice}" if lines else choice)
+        lines += _between("+ " if lines else "", choice)
     return Block(tuple(lines), cases, height, opened, 1 + sum(part.size for _, part in subtrees))
 
 

@@ -8,6 +8,7 @@ import math
 import shutil
 import subprocess
 import sys
+from enum import Enum
 from xml.etree import ElementTree
 
 import numpy as np
@@ -53,14 +54,23 @@ def test_python_reads_cells_as_predict_one_does():
     predict = module_of(tree)["predict"]
     days = ["2024-03-01T23:00-02:00", np.datetime64("2024-03-01T23:59:59.999999999"), pd.NaT]
     for c in (1, 1.0, np.int8(1), True, "1.0", 7, "007", "7", np.False_, pd.NA, ""):
-        for d in (*days, pd.Timestamp("2024-03-02"), dt.date(2024, 3, 1)):
-            for x in ("0.1", np.float32(0.1), "", "nan"):
-                row = {"C": c, "d": d, "x": x}
+        for d in (*days, pd.Timestamp("2024-03-02"), dt.date(2024, 3, 1), "?"):
+            for x in ("0.1", np.float32(0.1), "", "nan", " N/A"):
+                row = {"c": c, "d": d, "x": x}
                 assert predict(row) == quietly(tree.predict_one, row), row
     with pytest.raises(ValueError, match="column 'c', which the row lacks"):
         predict({"d": None, "x": 1})
     with pytest.raises(ValueError, match="Column 'x' cannot hold 'big'"):
         predict({"c": "007", "d": None, "x": "big"})
+
+
+def test_python_finds_categories_as_predict_one_does():
+    tree = Tree.from_dict({"c": {"1": 1, "true": 2, "2024-03-01": 3, "a": 4, ("b", None): 5}})
+    predict = module_of(tree)["predict"]
+    given = [True, 1, dt.date(2024, 3, 1), pd.Timestamp("2024-03-01"), Enum("E", {"A": "a"}).A]
+    assert [predict({"c": c}) for c in given] == [tree.predict_one([c]) for c in given]
+    with pytest.raises(ValueError, match="cannot hold '5 USD'"):
+        module_of(Tree.from_dict({"c": {5: "a", 6: "b"}}))["predict"]({"c": "5 USD"})
 
 
 def test_python_passes_ruff_and_needs_nothing_installed(tmp_path):

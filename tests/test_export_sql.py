@@ -73,7 +73,7 @@ def test_whole_and_decimal_columns_are_read_as_doubles(database):
 @pytest.mark.parametrize("database", ["sqlite", "mysql"], indirect=True)
 def test_engines_that_take_text_for_numbers_read_it_as_predict_does(database):
     for threshold in (9.5, -1.0):
-        check(database, threshold_at(threshold), {"x": ["10", "9", "-2.5", "", None]})
+        check(database, threshold_at(threshold), {"x": ["10", "9", "-2.5", "", "NA", "?", None]})
     check(database, Tree.from_dict({"x": {0: "a", 1: "b", 2: "b"}}), {"x": ["0", "1.0", "", "z"]})
 
 

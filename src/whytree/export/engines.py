@@ -95,7 +95,7 @@ ENGINES = {
         spelt_number=f"CASE WHEN {{0}} REGEXP {_NUMERAL} THEN {{0}} + 0e0 END",
         moment="CAST({0} AS DATETIME(6))",
         moment_literal="TIMESTAMP '{0}'",
-        is_known="LENGTH({0}) > 0",
+        is_known="{0} REGEXP '[0-9]'",
         coerces_text=True,
         fence="LIMIT 18446744073709551615",
         most_height=400,
@@ -108,7 +108,7 @@ ENGINES = {
         spelt_number="TRY_CAST({0} AS DOUBLE)",
         moment="CAST({0} AS TIMESTAMP)",
         moment_literal="TIMESTAMP '{0}'",
-        is_known="{0} <> CAST('NaN' AS DOUBLE)",  # it plans many calls of ISNAN very slowly
+        is_known="{0} <> CAST('NaN' AS DOUBLE)",
         coerces_text=True,
         most_height=100,
     ),

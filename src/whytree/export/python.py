@@ -1,11 +1,13 @@
 """The tree as a Python module that needs nothing installed, laid out as ruff would."""
 
+import json
 import math
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 
 from rich.cells import cell_len
 
+from whytree.data.numerals import MISSING_MARKS
 from whytree.data.schema import Column, Value
 from whytree.explain.text import title
 from whytree.export import python_parts as parts
@@ -29,18 +31,20 @@ def to_python(model: Model, root: Node) -> str:
     tree = _TreeWriter(model, columns)
     functions = list(tree.functions(root))
     sections = [
-        _heading(model, "datetime" in kinds),
+        _heading(model, kinds),
         *functions,
         *_predictors(model, tree.divides),
         parts.WALK,
         parts.BASICS,
         *(source for kind, source in parts.READERS.items() if kind in kinds),
+        *[parts.IN_UTC] * bool(kinds - {"number"}),
+        *[parts.IS_MISSING_MARK] * bool(kinds - {"category"}),
         "\n".join(_tables(model, columns, tree)),
     ]
     return "\n\n\n".join(section.rstrip("\n") for section in sections) + "\n"
 
 
-def _heading(model: Model, has_dates: bool) -> str:
+def _heading(model: Model, kinds: Set[str]) -> str:
     words = "".join(c if c.isprintable() and c not in '"\\' else " " for c in title(model))
     return "\n".join(
         [
@@ -52,7 +56,8 @@ def _heading(model: Model, has_dates: bool) -> str:
             "among which the row is divided. A missing or unseen value meets no condition.",
             '"""',
             "",
-            *["import datetime as dt"] * has_dates,
+            *["import datetime as dt"] * bool(kinds - {"number"}),
+            *["import enum"] * ("category" in kinds),
             "import operator",
             "from typing import NamedTuple",
         ]
@@ -71,6 +76,9 @@ def _predictors(model: Model, divides: bool) -> list[str]:
 
 
 def _tables(model: Model, columns: list[Column], tree: "_TreeWriter") -> Iterator[str]:
+    if any(column.kind != "category" for column in columns):
+        # As escapes, the dashes among them do not look like hyphens.
+        yield from _listed("", "MISSING_MARKS = {", map(json.dumps, sorted(MISSING_MARKS)), "}")
     if tree.looks_up_names:
         yield from _listed("", "NAMES = [", (_literal(c.name) for c in columns), "]")
     yield "COLUMNS = {" if columns else "COLUMNS = {}"

@@ -30,8 +30,7 @@ def _is_missing(value):
 READERS = {
     "number": """\
 def _number(value):
-    number = float(value)
-    return MISSING if _is_missing(number) else number
+    return MISSING if _is_missing_mark(value) else float(value)
 """,
     "category": '''\
 def _meaning(value):
@@ -51,36 +50,54 @@ def _category(*categories):
     """A reader that finds a category however it is spelt: 1, 1.0 or "1"."""
     known = {_meaning(category): category for category in reversed(categories)}
     known.update((category, category) for category in categories)
+    are_numbers = type(categories[0]) in (int, float)
 
     def read(value):
         value = value.item() if hasattr(value, "item") else value
-        value = value if isinstance(value, str | int | float) else str(value)
-        return known[value] if value in known else known.get(_meaning(value), MISSING)
+        value = value.value if isinstance(value, enum.Enum) else value
+        if isinstance(value, bool) and str(value).lower() in known:
+            value = str(value).lower()
+        elif isinstance(value, dt.datetime):
+            value = str(_in_utc(value)).removesuffix(" 00:00:00")
+        elif not isinstance(value, str | int | float):
+            value = str(value)
+        if value in known:
+            return known[value]
+        value = _meaning(value)
+        if are_numbers and isinstance(value, str) and any(map(str.isdigit, value)):
+            raise ValueError("not a plain number")
+        return known.get(value, MISSING)
 
     return read
 ''',
     "datetime": '''\
 def _datetime(value):
     """ISO text in UTC, which sorts as time does."""
-    moment = dt.datetime.fromisoformat(str(value))
-    if moment.tzinfo is not None:
-        moment = moment.astimezone(dt.UTC).replace(tzinfo=None)
-    return moment.isoformat(" ", "microseconds")
+    if _is_missing_mark(value):
+        return MISSING
+    return _in_utc(dt.datetime.fromisoformat(str(value))).isoformat(" ", "microseconds")
 ''',
     "date": """\
 def _date(value):
-    return _datetime(value)[:10]
+    return MISSING if _is_missing_mark(value) else _datetime(value)[:10]
 """,
 }
 
+IN_UTC = '''\
+def _in_utc(moment):
+    return moment.astimezone(dt.UTC).replace(tzinfo=None) if moment.tzinfo else moment
+'''
+
+IS_MISSING_MARK = '''\
+def _is_missing_mark(value):
+    return isinstance(value, str) and value.strip().lower() in MISSING_MARKS
+'''
+
 WALK = '''\
 def _cell(row, name, read):
-    keys = [name]
     if name not in row:
-        keys = [key for key in row if str(key).casefold() == name.casefold()]
-    if len(keys) != 1:
         raise ValueError(f"The tree tests column {name!r}, which the row lacks.")
-    value = row[keys[0]]
+    value = row[name]
     try:
         return MISSING if _is_missing(value) else read(value)
     except (TypeError, ValueError, OverflowError) as error:

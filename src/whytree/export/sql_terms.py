@@ -111,7 +111,7 @@ class Terms:
             return is_known
         is_guarded = operator in self.engine.guarded
         if self.dialect in ("mysql", "tsql"):
-            # They have no NaN, but read empty text as 0.
+            # They have no NaN, but read text that holds no number as 0.
             is_guarded = (threshold >= 0) == (operator == "<=")
         if threshold == -math.inf:
             operator, threshold = "<" if operator == "<=" else ">=", -sys.float_info.max

@@ -83,15 +83,15 @@ def _date(value):
 """,
 }
 
-IN_UTC = '''\
+IN_UTC = """\
 def _in_utc(moment):
     return moment.astimezone(dt.UTC).replace(tzinfo=None) if moment.tzinfo else moment
-'''
+"""
 
-IS_MISSING_MARK = '''\
+IS_MISSING_MARK = """\
 def _is_missing_mark(value):
     return isinstance(value, str) and value.strip().lower() in MISSING_MARKS
-'''
+"""
 
 WALK = '''\
 def _cell(row, name, read):

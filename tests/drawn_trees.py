@@ -1,6 +1,7 @@
 """Seeded trees of every kind, and rows to send through them, for the tests of pictures."""
 
 import datetime as dt
+from functools import cache
 
 import numpy as np
 
@@ -58,6 +59,7 @@ def mixed_table(seed, n_rows=240, *, is_regression=False, missing=0.12):
     return table | {"y": signal if is_regression else [classes[k] for k in thirds]}
 
 
+@cache
 def mixed_tree(seed):
     """(tree, table), by each of the settings in turn."""
     settings = SETTINGS[seed % len(SETTINGS)]
@@ -81,11 +83,13 @@ def awkward_tree(name="R&D <1> </script> $5_$10"):
     return whytree.fit({name: AWKWARD, "<b>y</b>": AWKWARD}, algorithm="id3")
 
 
+@cache
 def chain(n_rows):
     """As deep as a tree can be."""
     return whytree.fit({"x": np.arange(n_rows) * 1.0, "y": np.arange(n_rows) % 2}, prune="none")
 
 
+@cache
 def bush(n_leaves):
     rng = np.random.default_rng(0)
     table = {name: rng.random(4 * n_leaves) for name in "abc"}

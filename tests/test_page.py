@@ -12,7 +12,6 @@ from drawn_trees import (
     awkward_tree,
     bush,
     chain,
-    mixed_table,
     mixed_tree,
     random_rows,
 )
@@ -165,10 +164,12 @@ def test_slider_opens_on_the_tree_and_passes_through_the_sequence(opened):
 
 
 def test_page_opens_on_a_tree_that_is_not_in_its_sequence(opened):
-    tree = whytree.fit(mixed_table(0), cv=3)
-    sizes = [row.n_leaves for row in tree.pruning_table()]
-    trees = (tree.prune(max_leaf_nodes=size, merge_leaves=True) for size in sizes)
-    merged = next(each for each in trees if each.n_leaves not in sizes)
+    # The second strongest split changes no answer, so merging removes it and keeps the third.
+    x = np.repeat([0, 1, 2, 3], [100, 100, 200, 8])
+    y = np.repeat([1, 0, 1, 0, 1, 0], [1, 99, 45, 55, 200, 8])
+    tree = whytree.fit({"x": x, "y": y}, cv=3).prune(cp=0)
+    merged = tree.prune(merge_leaves=True)
+    assert (tree.n_leaves, merged.n_leaves) == (4, 3)
     page = opened(merged.plot())
     assert "not a step" in page.inner_text("#errors")
     assert [row[0] for row in rule_rows(page)] == [rule.premise for rule in merged.rules()]

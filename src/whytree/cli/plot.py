@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -51,7 +51,7 @@ def plot(
     refuse_overwriting(output, model)
     tree = whytree.load(model)
     if chart == "tree":
-        row = _row(highlight, tree.columns) if highlight else None
+        row = _row(highlight, tree) if highlight else None
         picture = tree.plot(
             output, highlight=row, max_depth=max_depth, direction=direction, title=title
         )
@@ -67,14 +67,9 @@ def plot(
         note(f"Drew {output}.")
 
 
-def _row(pairs: list[str], columns: list[str]) -> dict[str, str | None]:
-    row: dict[str, str | None] = dict.fromkeys(columns)
-    for pair in pairs:
-        # A name may hold "=" itself, so the longest that fits wins; then one in the same case.
-        fitting = [c for c in columns if pair[: len(c) + 1].casefold() == f"{c}=".casefold()]
-        if not fitting:
-            hint = suggestion(pair.partition("=")[0], columns)
-            raise WhytreeError(f"--highlight takes COLUMN=VALUE, not {pair!r}. {hint}")
-        name = max(fitting, key=lambda column: (len(column), pair.startswith(column)))
-        row[name] = pair[len(name) + 1 :]
-    return row
+def _row(pairs: list[str], tree: whytree.Tree) -> dict[str, Any]:
+    """The row as `whytree explain` reads it, except that columns left out are missing."""
+    from whytree.cli.explain import _assignments, _value
+
+    texts = _assignments(pairs, tree.columns)
+    return {column.name: _value(column, texts.get(column.name, "")) for column in tree.schema}

@@ -47,11 +47,12 @@ class Cards:
 
     def edge(self, node: Node) -> tuple[float, str]:
         """The width and colour of the branch that leads to a node."""
+        # A touch of ink keeps the lightest colours visible on a projector.
+        colour = tint(colours.mixed(self.colour(node), INK, 0.1), 0.55)
         if not self.model.has_counts:
-            return 2.0, tint(self.colour(node), 0.5) if node.is_leaf else OTHER
+            return 2.0, colour if node.is_leaf else OTHER
         share = node.weight / float(self.model.nodes.weights[0])
-        width = THINNEST_EDGE + share * (THICKEST_EDGE - THINNEST_EDGE)
-        return width, tint(self.colour(node), 0.5) if share else OTHER
+        return THINNEST_EDGE + share * (THICKEST_EDGE - THINNEST_EDGE), colour if share else OTHER
 
     def split(self, node: Node) -> Card:
         name = node.column or ""
@@ -80,7 +81,7 @@ class Cards:
 
     def label(self, condition: Condition, remark: str = "") -> Card:
         """The condition on a branch."""
-        room, most_lines = (180, 2) if self.style.is_tight else (150, 3)
+        room, most_lines = (200, 2) if self.style.is_tight else (150, 3)
         lines = phrase_lines(condition, room, most_lines) + [remark] * bool(remark)
         return _tag("label", lines, LABEL_SIZE, INK, condition.phrase(100))
 

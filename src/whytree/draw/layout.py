@@ -27,8 +27,41 @@ class Style(NamedTuple):
     is_tight: bool = False
 
 
-# One side of a subtree, from its root onwards: up to each `along`, how far across it reaches.
-Outline: TypeAlias = list[tuple[float, float]]
+class _Outline:
+    """One side of a subtree: up to each `along`, how far across it reaches, before `shift`.
+
+    Steps are listed from the leaves back and reused, so a deep tree is not copied at each level.
+    """
+
+    def __init__(self) -> None:
+        self.steps: list[Point] = []
+        self.shift = 0.0
+
+    def precede(self, along: float, across: float) -> None:
+        self.steps.append((along, across - self.shift))
+
+    def over(self, inner: "_Outline") -> "_Outline":
+        """This outline, and then the inner one where that goes on further. Both are used up."""
+        end = self.steps[0][0]
+        if inner.steps[0][0] <= end:
+            return self
+        while inner.steps[-1][0] <= end:
+            inner.steps.pop()
+        for along, across in self.steps:
+            inner.precede(along, across + self.shift)
+        return inner
+
+    def clearance(self, near: "_Outline") -> float:
+        """How far across `near` must move to clear this one. Both begin at the same bend."""
+        needed, i, j = -math.inf, len(self.steps) - 1, len(near.steps) - 1
+        while i >= 0 and j >= 0:
+            (far_end, reach), (near_end, start) = self.steps[i], near.steps[j]
+            needed = max(needed, reach - start)
+            i, j = i - (far_end <= near_end), j - (near_end <= far_end)
+        return needed + self.shift - near.shift
+
+
+_Sides: TypeAlias = tuple[_Outline, _Outline]  # near and far
 
 
 class Item(NamedTuple):
@@ -103,42 +136,45 @@ class Layout:
         spot.card_end = card_start + self._size(self.items[place].card)[1]
 
     def _place_across(self) -> float:
-        outlines: dict[int, tuple[Outline, Outline]] = {}
+        sides: dict[int, _Sides] = {}
         for place in reversed(range(len(self.items))):
             item, spot = self.items[place], self._spots[place]
+            below = [sides.pop(child) for child in spot.children]
+            near, far = sides[place] = (
+                self._pack(place, below) if below else (_Outline(), _Outline())
+            )
             half_label = max(self._size(item.label)[0], item.edge_width) / 2
             half_card = self._size(item.card)[0] / 2
             # The card's breadth is kept a little before and after it, for a gap along the branch.
-            reach = [(spot.card_start - NECK, half_label)]
-            reach.append((spot.card_start, max(half_label, half_card)))
-            reach.append((spot.card_end + NECK, half_card))
-            near, far = [(along, -half) for along, half in reach], reach
-            if spot.children:
-                below = self._pack(place, [outlines.pop(child) for child in spot.children])
-                near, far = near + below[0], far + below[1]
-            outlines[place] = near, far
-        near, far = outlines[0]
-        self._spots[0].across = -min(across for _, across in near)
+            for along, half in (
+                (spot.card_end + NECK, half_card),
+                (spot.card_start, max(half_label, half_card)),
+                (spot.card_start - NECK, half_label),
+            ):
+                near.precede(along, -half)
+                far.precede(along, half)
+        near, far = sides[0]
+        self._spots[0].across = -near.shift - min(across for _, across in near.steps)
         for item, spot in zip(self.items[1:], self._spots[1:], strict=True):
             spot.across += self._spots[item.parent].across
-        return self._spots[0].across + max(across for _, across in far)
+        return self._spots[0].across + far.shift + max(across for _, across in far.steps)
 
-    def _pack(self, place: int, outlines: list[tuple[Outline, Outline]]) -> tuple[Outline, Outline]:
+    def _pack(self, place: int, sides: list[_Sides]) -> _Sides:
         """Set a node's children side by side, centred on it. Gives the outline from its bend on."""
-        (near, far), offsets = outlines[0], [0.0]
-        for next_near, next_far in outlines[1:]:
-            offsets.append(_clearance(far, next_near) + GAP)
-            near = _continued(near, _moved(next_near, offsets[-1]))
-            far = _continued(_moved(next_far, offsets[-1]), far)
+        (near, far), offsets = sides[0], [0.0]
+        for next_near, next_far in sides[1:]:
+            offsets.append(far.clearance(next_near) + GAP)
+            next_near.shift += offsets[-1]
+            next_far.shift += offsets[-1]
+            near, far = near.over(next_near), next_far.over(far)
         children, middle = self._spots[place].children, offsets[-1] / 2
         for child, offset in zip(children, offsets, strict=True):
             self._spots[child].across = offset - middle
-        bend_end = self._spots[children[0]].label_start
         half = middle + self.items[place].edge_width / 2
-        return [(bend_end, -half), *_moved(near, -middle)], [
-            (bend_end, half),
-            *_moved(far, -middle),
-        ]
+        for outline, reach in ((near, -half), (far, half)):
+            outline.shift -= middle
+            outline.precede(self._spots[children[0]].label_start, reach)
+        return near, far
 
     def cards(self) -> list[Placed]:
         """Each item's label and card."""
@@ -170,22 +206,3 @@ class Layout:
                 points = [self._point(*point) for point in course]
                 lines.append(Line(points, item.edge_colour, item.edge_width, is_curved=True))
         return lines
-
-
-def _clearance(far: Outline, near: Outline) -> float:
-    """How far across `near` must move to clear `far`. Both begin at the same bend."""
-    needed, i, j = -math.inf, 0, 0
-    while i < len(far) and j < len(near):
-        (far_end, reach), (near_end, start) = far[i], near[j]
-        needed = max(needed, reach - start)
-        i, j = i + (far_end <= near_end), j + (near_end <= far_end)
-    return needed
-
-
-def _moved(outline: Outline, offset: float) -> Outline:
-    return [(along, across + offset) for along, across in outline]
-
-
-def _continued(outer: Outline, inner: Outline) -> Outline:
-    """The outer outline, and then the inner one where that goes on further."""
-    return outer + [step for step in inner if step[0] > outer[-1][0]]

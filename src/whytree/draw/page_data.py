@@ -50,6 +50,7 @@ def page_data(diagram: Diagram) -> Json:
         ],
         "payoffs": None if model.payoffs is None else model.payoffs.tolist(),
         "classTie": CLASS_TIE,
+        "isByRatio": model.criterion == "gain_ratio",
         "hasCounts": model.has_counts,
         "sizeName": "Weight" if model.is_weighted else "Rows",
         "columns": [

@@ -1,7 +1,10 @@
 // The drawing: folding, moving, zooming and selecting. Only what is in view is in the document.
 
 const canvas = byId("canvas");
-const LEAST_ZOOM = 0.12, MOST_ZOOM = 4, LEAST_OPENING_ZOOM = 0.65, PADDING = 18;
+const LEAST_ZOOM = 0.12,
+  MOST_ZOOM = 4,
+  LEAST_OPENING_ZOOM = 0.65,
+  PADDING = 18;
 const view = { x: 0, y: 0, zoom: 1, size: [1, 1], items: [], isFitted: true, isPending: false };
 
 const isOpen = (node) => isSplit(node) && !node.isFolded;
@@ -81,7 +84,9 @@ function elementsOf(item) {
   };
   const elements = [edge, group(item.cardAt, attributes, markup(card))];
   if (item.label) {
-    elements.push(group(item.labelAt, { class: `label ${mood}`, "aria-hidden": true }, markup(item.label)));
+    elements.push(
+      group(item.labelAt, { class: `label ${mood}`, "aria-hidden": true }, markup(item.label)),
+    );
   }
   return elements;
 }
@@ -91,7 +96,10 @@ function draw() {
   const { x, y, zoom } = view;
   byId("world").setAttribute("transform", `translate(${x} ${y}) scale(${zoom})`);
   const [left, top] = [-x / zoom - 20, -y / zoom - 20];
-  const [right, bottom] = [(canvas.clientWidth - x) / zoom + 20, (canvas.clientHeight - y) / zoom + 20];
+  const [right, bottom] = [
+    (canvas.clientWidth - x) / zoom + 20,
+    (canvas.clientHeight - y) / zoom + 20,
+  ];
   for (const item of view.items) {
     const [x0, y0, x1, y1] = item.bounds;
     const isSelected = item === state.selected.item;
@@ -129,7 +137,9 @@ function fit(leastZoom = LEAST_ZOOM) {
   view.zoom = clamp(Math.min(room[0] / view.size[0], room[1] / view.size[1]), leastZoom, 1.2);
   [view.x, view.y] = middleOf(state.selected.item).map((middle, axis) => {
     const spare = room[axis] - view.size[axis] * view.zoom;
-    return PADDING + (spare >= 0 ? spare / 2 : clamp(room[axis] / 2 - middle * view.zoom, spare, 0));
+    return (
+      PADDING + (spare >= 0 ? spare / 2 : clamp(room[axis] / 2 - middle * view.zoom, spare, 0))
+    );
   });
   view.isFitted = true;
   draw();
@@ -176,9 +186,17 @@ function onKey(event) {
   const [previous, next] = [() => sideways(-1), () => sideways(1)];
   const arrows = data.style.isDown ? [back, forth, previous, next] : [previous, next, back, forth];
   const action = {
-    ArrowUp: arrows[0], ArrowDown: arrows[1], ArrowLeft: arrows[2], ArrowRight: arrows[3],
-    Enter: () => toggle(node), " ": () => toggle(node), Home: () => goTo(nodes[0]),
-    "+": () => zoomBy(1.25), "=": () => zoomBy(1.25), "-": () => zoomBy(0.8), 0: () => fit(),
+    ArrowUp: arrows[0],
+    ArrowDown: arrows[1],
+    ArrowLeft: arrows[2],
+    ArrowRight: arrows[3],
+    Enter: () => toggle(node),
+    " ": () => toggle(node),
+    Home: () => goTo(nodes[0]),
+    "+": () => zoomBy(1.25),
+    "=": () => zoomBy(1.25),
+    "-": () => zoomBy(0.8),
+    0: () => fit(),
   }[event.key];
   if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();

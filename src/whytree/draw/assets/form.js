@@ -1,8 +1,7 @@
 // The form. It encodes each cell as the library does: NaN is missing, and null is a mistake.
 
 const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
-const MOMENT =
-  /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(?::(\d\d)(?:\.(\d+))?)?(Z|[+-]\d\d:\d\d)?)?$/;
+const MOMENT = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(?::(\d\d)(?:\.(\d+))?)?(Z|[+-]\d\d:\d\d)?)?$/;
 const EXPECTED = {
   number: "a number, such as 1234.5",
   date: "a date, such as 2024-12-31",
@@ -20,17 +19,20 @@ function numberFrom(text) {
 
 /** Days or microseconds since 1970, in UTC. */
 function momentFrom(text, kind) {
-  const [, day, time = "00:00", seconds = "00", fraction = "", zone = "Z"] = MOMENT.exec(text) ?? [];
+  const [, day, time = "00:00", seconds = "00", fraction = "", zone = "Z"] =
+    MOMENT.exec(text) ?? [];
   const milliseconds = Date.parse(`${day}T${time}:${seconds}${zone}`);
   // Browsers read 30 February as a day in March.
-  if (!day || Number.isNaN(milliseconds) || !new Date(day).toISOString().startsWith(day)) return null;
+  if (!day || Number.isNaN(milliseconds) || !new Date(day).toISOString().startsWith(day))
+    return null;
   if (kind === "date") return Math.floor(milliseconds / 86400000);
   return Number(BigInt(milliseconds) * 1000n + BigInt(fraction.padEnd(6, "0").slice(0, 6)));
 }
 
 function cellOf({ column, input }) {
   const text = input.value.normalize("NFKC").replace("−", "-").trim();
-  if (input.parentElement.hidden || text === "" || (column.kind === "category" && text === UNSEEN)) return NaN;
+  if (input.parentElement.hidden || text === "" || (column.kind === "category" && text === UNSEEN))
+    return NaN;
   return column.kind.startsWith("date") ? momentFrom(text, column.kind) : numberFrom(text);
 }
 
@@ -103,7 +105,9 @@ function startForm() {
     const input = Object.assign(inputFor(column), { id: `column-${column.position}` });
     input.value = column.given;
     fields.set(column.position, { column, input });
-    byId("fields").append(make("label", { title: column.name }, make("span", {}, column.name), input));
+    byId("fields").append(
+      make("label", { title: column.name }, make("span", {}, column.name), input),
+    );
   }
   showNeededFields();
   byId("form").oninput = () => followForm();

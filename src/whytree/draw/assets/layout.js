@@ -25,7 +25,10 @@ function layOut(items, style) {
     ];
     placeEdges(item, point);
   }
-  return point(breadth, greatest(items, (item) => item.cardEnd));
+  return point(
+    breadth,
+    greatest(items, (item) => item.cardEnd),
+  );
 }
 
 const greatest = (list, measure) => list.reduce((most, x) => Math.max(most, measure(x)), -Infinity);
@@ -54,50 +57,68 @@ function placeAlong(items, style, size) {
   }
 }
 
+class Outline {
+  steps = [];
+  shift = 0;
+
+  precede(along, across) {
+    this.steps.push([along, across - this.shift]);
+  }
+
+  over(inner) {
+    const end = this.steps[0][0];
+    if (inner.steps[0][0] <= end) return this;
+    while (inner.steps.at(-1)[0] <= end) inner.steps.pop();
+    for (const [along, across] of this.steps) inner.precede(along, across + this.shift);
+    return inner;
+  }
+
+  clearance(near) {
+    let needed = -Infinity;
+    for (let i = this.steps.length - 1, j = near.steps.length - 1; i >= 0 && j >= 0;) {
+      const [farEnd, nearEnd] = [this.steps[i][0], near.steps[j][0]];
+      needed = Math.max(needed, this.steps[i][1] - near.steps[j][1]);
+      if (farEnd <= nearEnd) i--;
+      if (nearEnd <= farEnd) j--;
+    }
+    return needed + this.shift - near.shift;
+  }
+}
+
 function placeAcross(items, style, size) {
   for (const item of [...items].reverse()) {
+    item.sides = item.children.length ? pack(item, style.gap) : [new Outline(), new Outline()];
     const halfLabel = Math.max(size(item.label)[0], item.edgeWidth) / 2;
     const halfCard = size(item.card)[0] / 2;
-    const far = [
-      [item.cardStart - style.neck, halfLabel],
-      [item.cardStart, Math.max(halfLabel, halfCard)],
+    for (const [along, half] of [
       [item.cardEnd + style.neck, halfCard],
-    ];
-    const near = far.map(([along, half]) => [along, -half]);
-    const below = item.children.length ? pack(item, style.gap) : [[], []];
-    item.outlines = [near.concat(below[0]), far.concat(below[1])];
+      [item.cardStart, Math.max(halfLabel, halfCard)],
+      [item.cardStart - style.neck, halfLabel],
+    ]) {
+      item.sides[0].precede(along, -half);
+      item.sides[1].precede(along, half);
+    }
   }
-  const [near, far] = items[0].outlines;
-  items[0].across = greatest(near, (step) => -step[1]);
+  const [near, far] = items[0].sides;
+  items[0].across = greatest(near.steps, (step) => -step[1]) - near.shift;
   for (const item of items.slice(1)) item.across += item.parent.across;
-  return items[0].across + greatest(far, (step) => step[1]);
+  return items[0].across + far.shift + greatest(far.steps, (step) => step[1]);
 }
 
 function pack({ children, edgeWidth }, gap) {
-  const moved = (outline, offset) => outline.map((step) => [step[0], step[1] + offset]);
-  const continued = (outer, inner) => outer.concat(inner.filter((s) => s[0] > outer.at(-1)[0]));
-  let [near, far] = children[0].outlines;
+  let [near, far] = children[0].sides;
   children[0].across = 0;
   for (const child of children.slice(1)) {
-    child.across = clearance(far, child.outlines[0]) + gap;
-    near = continued(near, moved(child.outlines[0], child.across));
-    far = continued(moved(child.outlines[1], child.across), far);
+    child.across = far.clearance(child.sides[0]) + gap;
+    for (const outline of child.sides) outline.shift += child.across;
+    [near, far] = [near.over(child.sides[0]), child.sides[1].over(far)];
   }
   const middle = children.at(-1).across / 2;
-  for (const child of children) Object.assign(child, { across: child.across - middle, outlines: null });
-  const [bendEnd, half] = [children[0].labelStart, middle + edgeWidth / 2];
-  return [[[bendEnd, -half]].concat(moved(near, -middle)), [[bendEnd, half]].concat(moved(far, -middle))];
-}
-
-function clearance(far, near) {
-  let needed = -Infinity;
-  for (let i = 0, j = 0; i < far.length && j < near.length; ) {
-    const [farEnd, nearEnd] = [far[i][0], near[j][0]];
-    needed = Math.max(needed, far[i][1] - near[j][1]);
-    if (farEnd <= nearEnd) i++;
-    if (nearEnd <= farEnd) j++;
-  }
-  return needed;
+  for (const child of children) child.across -= middle;
+  for (const outline of [near, far]) outline.shift -= middle;
+  near.precede(children[0].labelStart, -middle - edgeWidth / 2);
+  far.precede(children[0].labelStart, middle + edgeWidth / 2);
+  return [near, far];
 }
 
 function placeEdges(parent, point) {

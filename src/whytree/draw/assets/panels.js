@@ -1,9 +1,11 @@
 // The selected node's details, the pruning slider and the table of rules.
 
-const RULES_AT_A_TIME = 200, MOST_CLASSES = 20;
+const RULES_AT_A_TIME = 200,
+  MOST_CLASSES = 20;
 
 const cells = (tag, contents) => contents.map((content) => make(tag, {}, ...[content].flat()));
-const table = (rows) => make("table", {}, ...rows.map((row) => make("tr", {}, ...cells("td", row))));
+const table = (rows) =>
+  make("table", {}, ...rows.map((row) => make("tr", {}, ...cells("td", row))));
 const muted = (words) => make("p", { className: "muted" }, words);
 
 function headline(node) {
@@ -15,7 +17,14 @@ function contentsOf(node) {
   if (!data.hasCounts) return [];
   if (node.weight === 0) return [muted("No training rows came here, so it answers as its parent.")];
   const size = make("h3", {}, `${node.size} (${percent(node.weight / nodes[0].weight)} of all)`);
-  if (isRegression) return [size, table([["mean", node.answer], ["standard deviation", node.spread]])];
+  if (isRegression)
+    return [
+      size,
+      table([
+        ["mean", node.answer],
+        ["standard deviation", node.spread],
+      ]),
+    ];
   const counts = Object.entries(node.counts).sort((a, b) => b[1] - a[1]);
   const rows = counts.slice(0, MOST_CLASSES).map(([number, count]) => {
     const { name, colour } = data.classes[number];
@@ -32,10 +41,14 @@ function choiceAt(node) {
     rivals.firstChild.className = "chosen";
     const heading = node.rivals.length > 1 ? "This split and the runners-up" : "This split";
     parts.push(make("h3", {}, `${heading}, with gain`), rivals);
+    if (data.isByRatio) parts.push(muted("The choice went by gain ratio, not by gain alone."));
   }
   parts.push(make("h3", {}, "If the value is missing or new"));
   if (node.surrogates.length) {
-    parts.push(muted("These stand in, in turn (with how often they agree):"), table(node.surrogates));
+    parts.push(
+      muted("These stand in, in turn (with how often they agree):"),
+      table(node.surrogates),
+    );
   }
   const then =
     node.fallback === null
@@ -67,7 +80,9 @@ function showStop(number) {
   byId("marker")?.setAttribute("transform", `translate(${x})`);
   byId("errors").replaceChildren(
     table(facts.map(([name, colour, value]) => [[swatch(colour), name], value])),
-    muted(facts.length ? `Error: ${measure}, per row.` : "The saved tree is not a step of this curve."),
+    muted(
+      facts.length ? `Error: ${measure}, per row.` : "The saved tree is not a step of this curve.",
+    ),
   );
 }
 
@@ -92,9 +107,13 @@ function startPruning() {
   if (curve) {
     byId("curve").innerHTML = curve;
     const chart = byId("curve").firstElementChild;
-    chart.append(drawn("path", { id: "marker", d: `M0 ${span[0] - 6}V${span[1]}`, stroke: "#1b2430" }));
+    chart.append(
+      drawn("path", { id: "marker", d: `M0 ${span[0] - 6}V${span[1]}`, stroke: "#1b2430" }),
+    );
     chart.onclick = (event) => {
-      const { x } = new DOMPoint(event.clientX, event.clientY).matrixTransform(chart.getScreenCTM().inverse());
+      const { x } = new DOMPoint(event.clientX, event.clientY).matrixTransform(
+        chart.getScreenCTM().inverse(),
+      );
       const distance = (k) => Math.abs(stops[k].x - x);
       pruneTo([...stops.keys()].reduce((a, b) => (distance(b) < distance(a) ? b : a)));
     };
@@ -114,22 +133,33 @@ function premiseOf(node) {
 
 const classOf = (node) => (node.decision ??= decide(mixture([[node, 1]])));
 const confidenceOf = (node) => (node.counts[classOf(node)] ?? 0) / node.weight;
-const liftOf = (node) => confidenceOf(node) / ((nodes[0].counts[classOf(node)] ?? Infinity) / nodes[0].weight);
+const liftOf = (node) =>
+  confidenceOf(node) / ((nodes[0].counts[classOf(node)] ?? Infinity) / nodes[0].weight);
 
 /** Each column's name, what it sorts by and what it shows. */
 function ruleColumns() {
-  const link = (node) => make("button", { onclick: () => (showView("tree"), goTo(node)) }, premiseOf(node));
+  const link = (node) =>
+    make("button", { onclick: () => (showView("tree"), goTo(node)) }, premiseOf(node));
   const ifAnyRows = (show) => (node) => (node.weight ? show(node) : "");
   const columns = [
     ["If", premiseOf, link],
-    ["Then", isRegression ? (node) => node.values[0] ?? 0 : classOf, (node) => [swatch(node.edge[2]), node.answer]],
+    [
+      "Then",
+      isRegression ? (node) => node.values[0] ?? 0 : classOf,
+      (node) => [swatch(node.edge[2]), node.answer],
+    ],
   ];
   if (!data.hasCounts) return columns;
   columns.push([data.sizeName, (node) => node.weight, (node) => amount(node.weight)]);
-  if (isRegression) return [...columns, ["SD", (node) => Number(node.spread), (node) => node.spread]];
+  if (isRegression)
+    return [...columns, ["SD", (node) => Number(node.spread), (node) => node.spread]];
   return [
     ...columns,
-    ["Confidence", (node) => confidenceOf(node) || 0, ifAnyRows((node) => percent(confidenceOf(node)))],
+    [
+      "Confidence",
+      (node) => confidenceOf(node) || 0,
+      ifAnyRows((node) => percent(confidenceOf(node))),
+    ],
     ["Lift", (node) => liftOf(node) || 0, ifAnyRows((node) => liftOf(node).toFixed(2))],
   ];
 }
@@ -141,10 +171,21 @@ function showRules() {
     const key = columns[ruleOrder.column][1];
     leaves.sort((a, b) => ruleOrder.sign * ((key(a) > key(b)) - (key(a) < key(b))));
   }
-  const row = (node) => make("tr", {}, ...cells("td", columns.map(([, , show]) => show(node))));
+  const row = (node) =>
+    make(
+      "tr",
+      {},
+      ...cells(
+        "td",
+        columns.map(([, , show]) => show(node)),
+      ),
+    );
   byId("rules").tBodies[0].replaceChildren(...leaves.slice(0, ruleOrder.limit).map(row));
   const rest = leaves.length - ruleOrder.limit;
-  Object.assign(byId("more-rules"), { hidden: rest <= 0, textContent: `Show more (${amount(Math.max(rest, 0))} left)` });
+  Object.assign(byId("more-rules"), {
+    hidden: rest <= 0,
+    textContent: `Show more (${amount(Math.max(rest, 0))} left)`,
+  });
 }
 
 function showView(name) {
@@ -164,7 +205,9 @@ function startRules() {
     headings.forEach((heading, k) => (heading.ariaSort = k === column ? direction : null));
     showRules();
   };
-  const buttons = ruleColumns().map(([name], k) => make("button", { onclick: () => sortBy(k) }, name));
+  const buttons = ruleColumns().map(([name], k) =>
+    make("button", { onclick: () => sortBy(k) }, name),
+  );
   const headings = cells("th", buttons);
   byId("rules").tHead.append(make("tr", {}, ...headings));
   byId("more-rules").onclick = () => {

@@ -38,7 +38,7 @@ function countLeaves() {
 
 function leavesInOrder() {
   const leaves = [];
-  for (const stack = [nodes[0]]; stack.length; ) {
+  for (const stack = [nodes[0]]; stack.length;) {
     const node = stack.pop();
     if (isSplit(node)) for (const child of [...node.children].reverse()) stack.push(child);
     else leaves.push(node);
@@ -54,7 +54,13 @@ function pathTo(node) {
 
 /** What the path asks of each column. A later step's words include the earlier ones. */
 function conditionsOf(node) {
-  return [...new Map(pathTo(node).slice(1).map((step) => step.asks)).values()];
+  return [
+    ...new Map(
+      pathTo(node)
+        .slice(1)
+        .map((step) => step.asks),
+    ).values(),
+  ];
 }
 
 /** The first test that has an answer picks the child. Null divides the row among them all. */
@@ -91,7 +97,8 @@ function mixture(reached) {
 
 /** The likeliest class, or with costs the cheapest. Of those that tie, the first. */
 function decide(probabilities) {
-  const payoff = (k) => probabilities.reduce((sum, p, actual) => sum + p * data.payoffs[actual][k], 0);
+  const payoff = (k) =>
+    probabilities.reduce((sum, p, actual) => sum + p * data.payoffs[actual][k], 0);
   const scores = data.payoffs ? probabilities.map((_, k) => payoff(k)) : probabilities;
   const best = scores.reduce((a, b) => Math.max(a, b));
   return scores.findIndex((score) => score >= best - data.classTie);

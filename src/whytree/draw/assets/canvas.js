@@ -3,7 +3,8 @@
 const canvas = byId("canvas");
 const LEAST_ZOOM = 0.12,
   MOST_ZOOM = 4,
-  LEAST_OPENING_ZOOM = 0.65,
+  LEAST_OPENING_ZOOM = 0.45,
+  READING_ZOOM = 0.8,
   PADDING = 18;
 const view = { x: 0, y: 0, zoom: 1, size: [1, 1], items: [], isFitted: true, isPending: false };
 
@@ -31,7 +32,7 @@ function arrange() {
   }
   byId("edges").replaceChildren();
   byId("cards").replaceChildren();
-  if (view.isFitted) fit(LEAST_OPENING_ZOOM);
+  if (view.isFitted) fit(LEAST_OPENING_ZOOM, READING_ZOOM);
   select(state.selected);
 }
 
@@ -131,10 +132,11 @@ function zoomBy(factor, x = canvas.clientWidth / 2, y = canvas.clientHeight / 2)
 }
 
 /** Show the whole tree; or, if it would be too small, the part around the selected node. */
-function fit(leastZoom = LEAST_ZOOM) {
+function fit(leastZoom = LEAST_ZOOM, otherwise = LEAST_ZOOM) {
   if (!canvas.clientWidth) return;
   const room = [canvas.clientWidth - 2 * PADDING, canvas.clientHeight - 2 * PADDING];
-  view.zoom = clamp(Math.min(room[0] / view.size[0], room[1] / view.size[1]), leastZoom, 1.2);
+  const whole = Math.min(room[0] / view.size[0], room[1] / view.size[1], 1.2);
+  view.zoom = whole >= leastZoom ? whole : otherwise;
   [view.x, view.y] = middleOf(state.selected.item).map((middle, axis) => {
     const spare = room[axis] - view.size[axis] * view.zoom;
     return (
@@ -250,5 +252,7 @@ function startCanvas() {
   canvas.onkeydown = onKey;
   watchPointer();
   foldBelow(data.foldDepth);
-  new ResizeObserver(() => (view.isFitted ? fit(LEAST_OPENING_ZOOM) : draw())).observe(canvas);
+  new ResizeObserver(() =>
+    view.isFitted ? fit(LEAST_OPENING_ZOOM, READING_ZOOM) : draw(),
+  ).observe(canvas);
 }

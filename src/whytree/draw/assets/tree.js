@@ -121,7 +121,12 @@ function swatch(colour) {
 
 function percent(share) {
   if (share > 0 && share < 0.005) return "<1%";
-  return share >= 0.995 && share < 1 - 1e-12 ? ">99%" : `${Math.round(100 * share)}%`;
+  if (share >= 0.995 && share < 1 - 1e-12) return ">99%";
+  // Halves go to the even number, as they do on the cards.
+  return Number(share.toFixed(12)).toLocaleString("en", {
+    style: "percent",
+    roundingMode: "halfEven",
+  });
 }
 
 function amount(count) {

@@ -39,6 +39,7 @@ class Rules(NamedTuple):
     n_runners_up: int
     searches_every_column: bool  # find each column's best cut, even if it cannot win
     is_monotonic: bool
+    choice_price: float  # the weight of a row if columns pay for their choices, else 0
     class_weights: Array
 
 
@@ -49,6 +50,7 @@ COLUMN = record(
     has_mixed_bins="?",
     direction="i4",
     forced_depth="i4",
+    n_cuts="i8",  # between a numeric column's values, counted only as far as they are paid for
     first_bin="i8",
     n_bins="i8",  # the missing cells have one more bin, after these
 )
@@ -90,6 +92,7 @@ class Focus(NamedTuple):
 # it was learned. `middle` parts the two sides' values under a monotonic constraint.
 CANDIDATE = record(
     gain="f8",
+    handicap="f8",
     split_information="f8",
     low="f8",
     high="f8",

@@ -9,6 +9,7 @@ from whytree.engine.criteria import add_member, clear, copy_into, size_of
 from whytree.engine.histograms import list_bins, mark_promising, sort_promising
 from whytree.engine.records import (
     KNOWN,
+    LEARN_SIDE,
     MISSING,
     MISSING_KEY,
     NO_GAIN,
@@ -22,6 +23,7 @@ from whytree.engine.records import (
     place_of,
 )
 from whytree.engine.scan import search_threshold
+from whytree.engine.selection import handicap
 from whytree.jit import inline, kernel
 
 
@@ -108,7 +110,6 @@ def search_columns(
         if not is_refining:
             candidate["gain"], candidate["missing_child"], candidate["n_sides"] = NO_GAIN, -1, 0
             candidate["is_reversed"] = candidate["is_taken"] = False
-        to_beat = candidate["gain"] if rules.searches_every_column else best
 
         listed, entries, bins = members, points.entries, histogram
         if is_sorted:
@@ -120,17 +121,22 @@ def search_columns(
             bins = histogram[about["first_bin"] :][: about["n_bins"] + 1]
             _tally_bins(bins, tallies)
 
+        count = 0
+        if about["is_category"] and is_sorted:
+            count = _group_list(rules, entries, members, search.groups)
+        elif about["is_category"]:
+            count = _group_bins(rules, bins, search.groups)
+        n_groups = count + int(rules.missing == LEARN_SIDE and size_of(rules, tallies[MISSING]) > 0)
+        candidate["handicap"] = handicap(rules, focus, about, n_groups)
+        to_beat = candidate["gain"] if rules.searches_every_column else best + candidate["handicap"]
+
         if about["is_category"]:
-            if is_sorted:
-                count = _group_list(rules, entries, members, search.groups)
-            else:
-                count = _group_bins(rules, bins, search.groups)
             if rules.is_multiway:
                 search_multiway(rules, focus, search.groups.tallies[:count], tallies, candidate)
             else:
                 sides = search.sides[about["first_bin"] :]
                 search_subsets(rules, focus, search, count, to_beat, candidate, sides)
-            best = max(best, candidate["gain"])
+            best = max(best, candidate["gain"] - candidate["handicap"])
             continue
 
         if not is_sorted:
@@ -155,4 +161,4 @@ def search_columns(
             candidate["high"] = cell(data.cells, column, above["row"])
         elif place >= 0:
             candidate["low"], candidate["high"] = points.values[place], points.values[place + 1]
-        best = max(best, candidate["gain"])
+        best = max(best, candidate["gain"] - candidate["handicap"])

@@ -1,7 +1,9 @@
 """Which column's candidate wins."""
 
-from whytree.arrays import Array
-from whytree.engine.records import BY_GAIN, BY_QUINLAN, NO_GAIN, Focus, Rules
+import math
+
+from whytree.arrays import Array, Record
+from whytree.engine.records import BY_GAIN, BY_QUINLAN, ENTROPY, NO_GAIN, Focus, Rules
 from whytree.jit import inline, kernel
 
 # In bits per row, how far below the average gain C4.5 still considers a candidate.
@@ -10,13 +12,28 @@ AVERAGE_ALLOWANCE = 0.001
 NEGLIGIBLE_GAIN = 1e-6
 
 
+@inline
+def handicap(rules: Rules, focus: Focus, about: Record, n_groups: int) -> float:
+    """What a column pays for its many ways to split, which would let it win by luck.
+
+    It pays the bits that it takes to say which way was chosen. A bit is worth 2 ln 2 variances.
+    """
+    if rules.choice_price == 0:
+        return 0.0
+    n_cuts = min(about["n_cuts"], focus.weight / rules.choice_price - 1)
+    bits = max(n_groups - 2.0, 0.0) if about["is_category"] else math.log2(max(n_cuts, 1.0))
+    bit = 1.0 if rules.criterion == ENTROPY else 2 * math.log(2) * focus.impurity / focus.mass
+    return bits * bit * rules.choice_price
+
+
 @kernel
 def best_by_gain(candidates: Array, tolerance: float) -> int:
     """The first of the best candidates not yet taken, or -1."""
     best, to_beat = -1, NO_GAIN
     for column in range(len(candidates)):
-        if candidates[column]["gain"] > to_beat and not candidates[column]["is_taken"]:
-            best, to_beat = column, candidates[column]["gain"] + tolerance
+        merit = candidates[column]["gain"] - candidates[column]["handicap"]
+        if merit > to_beat and not candidates[column]["is_taken"]:
+            best, to_beat = column, merit + tolerance
     return best
 
 

@@ -13,10 +13,10 @@ from whytree.learn import risks
 from whytree.learn.error_pruning import collapsed, pruned_by_estimates
 from whytree.learn.folds import generator, group_numbers, held_out
 from whytree.learn.growing import grow_trees, is_forced
-from whytree.learn.problem import Problem, pose
+from whytree.learn.problem import LEAST_ROWS_TO_VALIDATE, Problem, can_cross_validate, pose
 from whytree.learn.queries import merged
 from whytree.learn.settings import Settings, check_for_task
-from whytree.learn.sizing import LEAST_ROWS, cross_validated, folds_for, pruned_on_held_out
+from whytree.learn.sizing import cross_validated, folds_for, pruned_on_held_out
 from whytree.learn.weakest_link import collapse_prices, pays, pays_by_rpart
 from whytree.model.model import Model
 from whytree.model.nodes import Nodes
@@ -69,15 +69,14 @@ def learn(lesson: Lesson, settings: Settings) -> Model:
 
 
 def _sized_by_folds(problem: Problem, groups: Array | None) -> Model:
-    folds = folds_for(problem, groups)
-    model = _model(problem, grow_trees(problem, [None], problem.rules)[0])
+    rules, training = problem.rules, problem.training
+    folds = folds_for(problem, groups) if can_cross_validate(training, problem.settings) else []
+    model = _model(problem, grow_trees(problem, [None], rules)[0])
     if not folds:
-        note = f"The tree is not pruned: cross-validation needs at least {LEAST_ROWS} rows."
-        return replace(model, notes=(*model.notes, note))
-    is_by_gain = problem.rules.selection == BY_GAIN
-    quick = problem.rules._replace(
-        n_runners_up=0, searches_every_column=not is_by_gain or bool(problem.settings.first_splits)
-    )
+        note = f"The tree is not pruned: cross-validation needs {LEAST_ROWS_TO_VALIDATE} rows."
+        return replace(model, nodes=_pruned(problem, model), notes=(*model.notes, note))
+    needs_all = rules.selection != BY_GAIN or bool(problem.settings.columns("first_splits"))
+    quick = rules._replace(n_runners_up=0, searches_every_column=needs_all)
     fold_trees = grow_trees(problem, [train for train, _ in folds], quick)
     sequence, cp = cross_validated(problem, model, folds, fold_trees)
     return replace(model, nodes=sequence.at(cp), sequence=sequence)

@@ -23,6 +23,9 @@ LEAST_ROWS_TO_BIN = 3000
 ROWS_PER_CELL = 2.5
 MOST_CELLS_WITH_RUNNERS_UP = 200_000
 MANY_VALUED_SHARE = 0.3
+LEAST_ROWS_TO_VALIDATE = 30
+# Neighbouring cuts score alike, so more of them than this add little luck.
+MOST_CUTS_PAID_FOR = 16
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,8 @@ def pose(training: Training, settings: Settings) -> Problem:
     criterion = _criterion(settings, is_regression)
     columns = _columns(training, settings)
     rules = _rules(training, settings, criterion, columns, slot_weights, scale)
+    if rules.choice_price:
+        _count_cuts(training, columns)
     bins = _bins(training, rules, columns, threads)
     weights = training.weights
     data = Data(
@@ -86,6 +91,32 @@ def pose(training: Training, settings: Settings) -> Problem:
         is_cancelled=np.zeros(1, np.bool_),
     )
     return Problem(training, settings, criterion, rules, data, class_weights, costs, scale, threads)
+
+
+def can_cross_validate(training: Training, settings: Settings) -> bool:
+    return settings.cv is not None or training.n_rows >= LEAST_ROWS_TO_VALIDATE
+
+
+def pays_for_choices(training: Training, settings: Settings) -> bool:
+    """Only cross-validated CART departs from the textbook's choice of column."""
+    is_tuned = settings.algorithm == "cart" and settings.prune == "cv"
+    return is_tuned and can_cross_validate(training, settings)
+
+
+def row_weight(training: Training) -> float:
+    """What one observation weighs: 1, unless the weights are too light to be counts of rows."""
+    return min(1.0, training.total_weight / training.n_rows)
+
+
+def _count_cuts(training: Training, columns: Array) -> None:
+    """The first rows show that most numeric columns have more cuts than are paid for."""
+    numeric = np.flatnonzero(~columns["is_category"])
+    first = np.sort(training.cells.take(np.arange(min(training.n_rows, 256)), numeric), axis=1)
+    columns["n_cuts"][numeric] = (first[:, 1:] > first[:, :-1]).sum(axis=1)
+    for column in numeric[columns["n_cuts"][numeric] < MOST_CUTS_PAID_FOR].tolist():
+        values = np.sort(training.cells.column(column))
+        columns["n_cuts"][column] = np.count_nonzero(values[1:] > values[:-1])
+    columns["n_cuts"] = np.minimum(columns["n_cuts"], MOST_CUTS_PAID_FOR)
 
 
 def _criterion(settings: Settings, is_regression: bool) -> str:
@@ -140,6 +171,7 @@ def _rules(
         n_runners_up=n_runners_up,
         searches_every_column=n_runners_up > 0 or is_forced or criterion == "gain_ratio",
         is_monotonic=bool(columns["direction"].any()),
+        choice_price=row_weight(training) if pays_for_choices(training, settings) else 0.0,
         class_weights=slot_weights,
     )
 

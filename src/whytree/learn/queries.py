@@ -28,8 +28,10 @@ def root_error(model: Model) -> float:
     nodes = model.nodes.pruned(np.zeros(len(model.nodes), np.bool_))
     if model.is_regression:
         return float(nodes.spreads[0]) * float(nodes.spreads[0])
-    losses = risks.mistake_losses if model.sequence is None else risks.brier_losses
-    return float(nodes.counts[0] @ losses(model, nodes)[0] / nodes.weights[0])
+    losses = risks.mistake_losses(model, nodes)
+    if model.sequence is not None:
+        losses = risks.blended(model, nodes, risks.log_losses(model, nodes, np.finfo(float).eps))
+    return float(nodes.counts[0] @ losses[0] / nodes.weights[0])
 
 
 def merged(model: Model, nodes: Nodes) -> Nodes:

@@ -7,6 +7,10 @@ from whytree.learn.classes import growth_weights
 from whytree.model.model import Model
 from whytree.model.nodes import Nodes
 
+LOG_SHARE = 0.2
+LOG_PULL = 4
+BLEND_IN_WORDS = f"{1 - LOG_SHARE} × misclassification + {LOG_SHARE} × log loss"
+
 
 def entropies(counts: Array) -> Array:
     """[row of counts] total entropy in bits: the rows' number times their entropy."""
@@ -51,15 +55,38 @@ def mistake_losses(model: Model, nodes: Nodes) -> Array:
     return np.asarray(losses if model.class_weights is None else losses * model.class_weights)
 
 
-def brier_losses(model: Model, nodes: Nodes) -> Array:
-    """[node, actual class] the squared distance of the node's probabilities from certainty."""
+def shrunk(nodes: Nodes, values: Array, pull: Array | float) -> Array:
+    """Each node's values, as if it had `pull` more rows that follow its parent's."""
+    borrowed = (pull / (nodes.weights + pull))[:, None]
+    values = values.copy()
+    for level in nodes.levels[1:]:
+        values[level] += borrowed[level] * (values[nodes.parents[level]] - values[level])
+    return values
+
+
+def log_losses(model: Model, nodes: Nodes, row_weight: float) -> Array:
+    """[node, actual class] how surprised the node is. Shrinking keeps that finite."""
     weights = growth_weights(model.class_weights, model.costs, model.nodes.counts[0])
-    shares = nodes.values
+    shares = nodes.values if model.costs is None else nodes.values * model.costs.sum(axis=1)
+    shares = shrunk(
+        nodes, shares / (shares @ np.ones(len(weights)))[:, None], LOG_PULL * row_weight
+    )
+    least = 0.1 * row_weight / nodes.weights[0]
+    return np.asarray(-np.log(np.maximum(shares, least)) * weights)
+
+
+def blended(model: Model, nodes: Nodes, logs: Array) -> Array:
+    """[node, actual class] the loss that cross-validation minimises, given the log losses.
+
+    Mistakes alone would ignore a split that only sharpens probabilities, as those for a rare class
+    do. Log loss alone picks trees that are too small to classify well.
+    """
+    mistakes = mistake_losses(model, nodes)
     if model.costs is not None:
-        shares = shares * model.costs.sum(axis=1)
-        shares /= shares.sum(axis=1, keepdims=True)
-    squares = shares**2 @ np.ones(len(weights))
-    return np.asarray(np.maximum(squares[:, None] - 2 * shares + 1, 0) * weights)
+        totals = model.nodes.counts[0] * (1 if model.class_weights is None else model.class_weights)
+        typical = np.average(model.costs.sum(axis=1), weights=totals) / (len(totals) - 1)
+        mistakes = mistakes / typical
+    return np.asarray((1 - LOG_SHARE) * mistakes + LOG_SHARE * logs)
 
 
 def errors(model: Model, nodes: Nodes) -> Array:

@@ -11,16 +11,15 @@ from whytree.jit import run
 from whytree.learn import risks
 from whytree.learn.folds import Fold, generator, given_folds, random_folds
 from whytree.learn.growing import is_forced
-from whytree.learn.problem import Problem
+from whytree.learn.problem import Problem, row_weight
 from whytree.learn.weakest_link import collapse_prices, pays, sequence_of, totals_at
 from whytree.model.model import Model, Sequence
 from whytree.model.nodes import Nodes
 from whytree.model.routing import VISIT, Routes, routes_of, visit
 from whytree.threads import WORTH_THREADS, each
 
-LEAST_ROWS = 30
-# Standard errors by which a smaller tree may trail the best one and still be chosen.
-LENIENCE = 0.25
+# In standard errors, the gap to the best error at which a size becomes e times less plausible.
+SOFTNESS = 0.5
 # The stored sequence goes on to this many times the chosen leaves, and at least to this many.
 SPARE_FACTOR, SPARE_LEAVES = 3, 32
 
@@ -31,122 +30,148 @@ def default_fold_count(n_rows: int) -> int:
 
 
 def folds_for(problem: Problem, groups: Array | None) -> list[Fold]:
-    """No folds means that the table is too small to cross-validate."""
     training, cv = problem.training, problem.settings.cv
-    if cv is None and training.n_rows < LEAST_ROWS:
-        return []
     if cv is not None and not isinstance(cv, numbers.Integral):
         return given_folds(training, cv, groups)
     count = default_fold_count(training.n_rows) if cv is None else int(cv)
     return random_folds(training, count, groups, generator(problem.settings.random_state))
 
 
-def add_losses(
+def add_held_out(
     routes: Routes,
     cells: Cells,
     members: Array,
     targets: Array,
-    answers: Array,
+    means: Array,
     visits: Array,
     sums: Array,
 ) -> None:
-    """At each node that a member reaches, add its loss and squared loss were that node a leaf.
+    """Add each member to every node that it reaches.
 
-    With `targets`, `answers` holds the nodes' predictions; without, their loss on each class.
+    Without `targets` a node sums each class's weight; with them, its squared error and the square
+    of that.
     """
     for place in range(len(members)):
         member = members[place]
         for k in range(visit(routes, cells, member["row"], 0, visits)):
             node, weight = visits[k]["node"], visits[k]["share"] * member["weight"]
-            loss = answers[node, member["slot"]]
             if len(targets):
-                loss = (loss - targets[member["row"]]) * (loss - targets[member["row"]])
-            sums[node, 0] += weight * loss
-            sums[node, 1] += weight * loss * loss
+                error = means[node] - targets[member["row"]]
+                sums[node, 0] += weight * error * error
+                sums[node, 1] += weight * error * error * error * error
+            else:
+                sums[node, member["slot"]] += weight
 
 
-def _held_out_losses(problem: Problem, nodes: Nodes, rows: Array, losses: Array | None) -> Array:
-    """[node, (loss, squared loss)]. For regression they are in the engine's units."""
-    answers = nodes.values / problem.target_scale if losses is None else losses
-    sums, data = np.zeros((len(nodes), 2)), problem.data
-    run(add_losses, 8 * len(rows) * len(nodes.levels))(
-        routes_of(nodes),
-        data.cells,
-        problem.members(rows),
-        data.targets,
-        np.ascontiguousarray(answers),
-        np.empty(len(nodes), VISIT),
-        sums,
-    )
+def _held_out_sums(problem: Problem, nodes: Nodes, rows: Array) -> Array:
+    data, means = problem.data, nodes.values[:, 0] / problem.target_scale
+    sums = np.zeros((len(nodes), 2 if problem.is_regression else nodes.counts.shape[1]))
+    routes, members, visits = routes_of(nodes), problem.members(rows), np.empty(len(nodes), VISIT)
+    add = run(add_held_out, 4 * len(rows) * len(nodes.levels))
+    add(routes, data.cells, members, data.targets, means, visits, sums)
     return sums
 
 
 def pruned_on_held_out(problem: Problem, model: Model, rows: Array) -> Nodes:
     """Reduced-error pruning: the smallest subtree with the least error on these rows."""
     nodes = model.nodes
-    losses = None if model.is_regression else risks.mistake_losses(model, nodes)
-    errors = _held_out_losses(problem, nodes, rows, losses)[:, 0]
+    sums = _held_out_sums(problem, nodes, rows)
+    errors = (
+        sums[:, 0] if model.is_regression else (sums * risks.mistake_losses(model, nodes)).sum(1)
+    )
     return nodes.pruned(pays(collapse_prices(nodes, errors, is_forced(problem, nodes)), 0))
 
 
-def _risks(model: Model, nodes: Nodes) -> Array:
+def _losses(problem: Problem, model: Model, nodes: Nodes) -> tuple[Array, list[Array]]:
+    """Each node's training risk; and for classes, its blended loss and log loss on each class."""
     if model.is_regression:
-        return risks.squares(nodes)
-    return np.asarray((nodes.counts * risks.brier_losses(model, nodes)).sum(axis=1))
+        return risks.squares(nodes), []
+    logs = risks.log_losses(model, nodes, row_weight(problem.training))
+    blend = risks.blended(model, nodes, logs)
+    return np.einsum("ij,ij->i", nodes.counts, blend), [blend, logs]
+
+
+def _fold_losses(problem: Problem, model: Model, tree: Nodes, rows: Array, cps: Array) -> Array:
+    """[(loss, its square, its part that judges probabilities), cp] over a fold's held-out rows."""
+    risk, losses = _losses(problem, model, tree)
+    collapse = collapse_prices(tree, risk, is_forced(problem, tree)) / (risk[0] or 1.0)
+    if model.is_regression:
+        sums = _held_out_sums(problem, smoothed(problem, tree), rows)
+        by_node = [sums[:, 0], sums[:, 1], sums[:, 0]]
+    else:
+        counts, (blend, logs) = _held_out_sums(problem, tree, rows), losses
+        by_node = [np.einsum("ij,ij->i", counts, kind) for kind in (blend, blend**2, logs)]
+    return totals_at(tree, collapse, by_node, cps)
+
+
+def _plausible_size(n_leaves: Array, errors: Array, spreads: Array) -> int:
+    """The middle one of the sizes that could be best, or a smaller one that did as well.
+
+    The least error alone is a noisy guide. So each size is weighed by how near it comes to that,
+    and by the range of sizes that it stands for.
+    """
+    best = int(np.argmin(errors))
+    gaps = (errors - errors[best]) / (SOFTNESS * spreads[best] + 1e-12 * errors[0] or 1.0)
+    running = np.cumsum(np.exp(-gaps) * np.gradient(np.log(n_leaves)))
+    middle = int(np.searchsorted(running, running[-1] / 2))
+    return int(np.argmin(errors[: middle + 1]))
 
 
 def cross_validated(
     problem: Problem, model: Model, folds: list[Fold], fold_trees: list[Nodes]
 ) -> tuple[Sequence, float]:
     """The model's pruning sequence with its cross-validated errors, and the cp to prune at."""
-    nodes = model.nodes
-    risk, measure = _risks(model, nodes), "squared error" if model.is_regression else "Brier score"
-    sequence = sequence_of(nodes, risk, measure, is_forced(problem, nodes))
+    nodes, training = model.nodes, problem.training
+    risk = _losses(problem, model, nodes)[0]
+    measure = "squared error" if model.is_regression else risks.BLEND_IN_WORDS
+    sequence = sequence_of(smoothed(problem, nodes), risk, measure, is_forced(problem, nodes))
     # Each tree is the best over a range of cp. The folds are pruned in the middle of that range.
     cps = sequence.cps
     probes = np.append(np.finfo(float).max, np.sqrt(cps[1:] * cps[:-1]))
 
     def score(number: int) -> Array:
-        tree, rows = fold_trees[number], folds[number][1]
-        own = _risks(model, tree)
-        collapse = collapse_prices(tree, own, is_forced(problem, tree)) / (own[0] or 1.0)
-        losses = None if model.is_regression else risks.brier_losses(model, tree)
-        sums = _held_out_losses(problem, tree, rows, losses)
-        return np.array([totals_at(tree, collapse, sums[:, k], probes) for k in (0, 1)])
+        return _fold_losses(problem, model, fold_trees[number], folds[number][1], probes)
 
-    training = problem.training
     threads = problem.threads if training.n_rows * 10 >= WORTH_THREADS else 1
-    loss, squared = np.sum(each(score, range(len(folds)), threads), axis=0)
     weights = training.weights
     scored = sum(len(rows) if weights is None else weights[rows].sum() for _, rows in folds)
-    # Weights count as rows, but never as fewer rows than were scored.
-    n_observations = max(scored, sum(len(rows) for _, rows in folds))
-    mean = loss / scored
-    spread = np.sqrt(np.maximum(squared / scored - mean**2, 0) / n_observations)
+    errors, squares, strict_errors = np.sum(each(score, range(len(folds)), threads), 0) / scored
+    spreads = np.sqrt(np.maximum(squares - errors**2, 0) * row_weight(training) / scored)
+    # Mistakes go up and down by chance, but on pure noise every split worsens the probabilities.
+    is_noise = strict_errors[0] <= strict_errors.min() and errors[0] <= (errors + 2 * spreads).min()
+    chosen = 0 if is_noise else _plausible_size(sequence.n_leaves, errors, spreads)
+
     if model.is_regression:
         root_error = (nodes.spreads[0] / problem.target_scale) ** 2 or 1.0
     else:
         root_error = risk[0] / nodes.weights[0] or 1.0
-    sequence = replace(
-        sequence, validation_errors=mean / root_error, validation_spreads=spread / root_error
-    )
-    best = int(np.argmin(mean))
-    chosen = int(np.argmax(mean <= mean[best] * (1 + 1e-9) + LENIENCE * spread[best]))
-    return _shortened(sequence, chosen), float(cps[chosen])
+    table = sequence.training_errors, errors / root_error, spreads / root_error
+    return _shortened(sequence, chosen, table), float(cps[chosen])
 
 
-def _shortened(sequence: Sequence, chosen: int) -> Sequence:
+def _shortened(sequence: Sequence, chosen: int, table: tuple[Array, ...]) -> Sequence:
     """Without the trees far larger than the chosen one, which only memorise rows."""
     most = max(SPARE_LEAVES, SPARE_FACTOR * sequence.n_leaves[chosen])
     count = int(np.searchsorted(sequence.n_leaves, most, side="right"))
     keep = sequence.collapse > sequence.cps[count - 1]
-    assert sequence.validation_errors is not None and sequence.validation_spreads is not None
     return Sequence(
         sequence.nodes.pruned(keep),
         np.where(keep, sequence.collapse, 0.0)[sequence.nodes.survivors(keep)],
         sequence.measure,
-        sequence.cps[:count],
-        sequence.training_errors[:count],
-        sequence.validation_errors[:count],
-        sequence.validation_spreads[:count],
+        *(column[:count] for column in (sequence.cps, *table)),
     )
+
+
+def smoothed(problem: Problem, nodes: Nodes) -> Nodes:
+    """Each node's answer with one more row that follows its parent's, in tuned CART.
+
+    A leaf of few rows then never claims certainty, or an extreme value on one row's word.
+    """
+    if not problem.rules.choice_price or problem.rules.is_monotonic:
+        return nodes
+    pull = np.full(len(nodes), row_weight(problem.training))
+    if problem.is_regression:
+        # Rows that agree far better than their parent's do need no such caution.
+        narrowing = nodes.spreads / np.maximum(nodes.spreads[nodes.parents], np.finfo(float).tiny)
+        pull *= np.where(nodes.weights < 2 * pull, 1, np.minimum(1, 2 * narrowing) ** 2)
+    return replace(nodes, values=risks.shrunk(nodes, nodes.values, pull))

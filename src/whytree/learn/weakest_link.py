@@ -120,14 +120,16 @@ def sequence_of(
     ]
     collapse = np.append(levels, math.inf)[np.searchsorted(levels, collapse)]
     cps = levels[::-1].copy()
-    return Sequence(nodes, collapse, measure, cps, totals_at(nodes, collapse, risks, cps) / root)
+    return Sequence(
+        nodes, collapse, measure, cps, totals_at(nodes, collapse, [risks], cps)[0] / root
+    )
 
 
-def totals_at(nodes: Nodes, collapse: Array, amounts: Array, cps: Array) -> Array:
-    """For each cp, the sum of `amounts` over the leaves of the tree pruned at it."""
+def totals_at(nodes: Nodes, collapse: Array, amounts: list[Array], cps: Array) -> Array:
+    """[kind of amount, cp] its sum over the leaves of the tree pruned at that cp."""
     splits = np.flatnonzero(~nodes.is_leaf)
     order = splits[np.argsort(-collapse[splits], kind="stable")]
-    changes = (nodes.sum_over_children(amounts) - amounts)[order]
-    running = amounts[0] + np.append(0, np.cumsum(changes))
-    totals: Array = np.maximum(running[np.searchsorted(-collapse[order], -cps)], 0)
+    n_kept = np.searchsorted(-collapse[order], -cps)
+    changes = [np.append(own[0], (nodes.sum_over_children(own) - own)[order]) for own in amounts]
+    totals: Array = np.maximum(np.cumsum(changes, axis=1)[:, n_kept], 0)
     return totals

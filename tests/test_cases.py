@@ -135,10 +135,10 @@ def test_a_category_that_never_reached_a_node(algorithm):
 
 @pytest.mark.parametrize("algorithm", ["id3", "c45", "cart"])
 def test_empty_and_constant_columns_are_never_used(algorithm):
-    useless = {"empty": [None] * 12, "same": [7] * 12, "word": ["w"] * 12}
-    tree = grown(useless | {"x": list("uv" * 6), "y": list("ab" * 6)}, algorithm=algorithm)
+    useless = {"empty": [None] * 6, "same": [7] * 6, "word": ["w"] * 6}
+    tree = grown(useless | {"x": list("uv" * 3), "y": list("ab" * 3)}, algorithm=algorithm)
     assert answers(tree, ["u", "v"]) == ["a", "b"]
-    assert grown(useless | {"y": list("ab" * 6)}, algorithm=algorithm).n_leaves == 1
+    assert grown(useless | {"y": list("ab" * 3)}, algorithm=algorithm).n_leaves == 1
 
 
 def test_rows_without_a_target_are_counted():

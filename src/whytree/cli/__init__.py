@@ -5,7 +5,6 @@ import os
 import sys
 import warnings
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -25,8 +24,7 @@ app = typer.Typer(
 # Each command is the function of its name in the module of its name.
 COMMANDS = ["demo", "fit", "predict", "show", "explain", "plot", "evaluate", "prune", "export"]
 for name in COMMANDS:
-    if find_spec(f"whytree.cli.{name}"):
-        app.command()(getattr(import_module(f"whytree.cli.{name}"), name))
+    app.command()(getattr(import_module(f"whytree.cli.{name}"), name))
 
 
 def _print_version(is_asked: bool) -> None:

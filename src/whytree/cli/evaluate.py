@@ -33,4 +33,8 @@ def evaluate(
         flag = next(iter(settings)).replace("_", "-")
         raise WhytreeError(f"--{flag} is for fitting, and does not apply to a saved tree.")
     tree = whytree.load(files[0])
-    print(tree.evaluate(read(files[1], flags), target, sample_weight=sample_weight))
+    print(
+        tree.evaluate(
+            read(files[1], flags, tree._encoder.expected), target, sample_weight=sample_weight
+        )
+    )

@@ -36,6 +36,7 @@ def fit(
 
     Example: whytree fit penguins.csv --target species --max-depth 3 -o penguins.json
     """
+    from whytree.data.summary import understood
     from whytree.judging import stability_by
     from whytree.learn.evaluation import recipe_for
     from whytree.learn.learner import learn
@@ -46,7 +47,7 @@ def fit(
         raise WhytreeError("--language applies only to --steps.")
     settings = parse_settings(settings_from(flags))
     recipe = recipe_for(read(data, flags), target, settings)
-    for line in recipe.whole.training.left_out:
+    for line in (*understood(recipe.whole.training), *recipe.whole.training.left_out):
         note(line)
     model = learn(recipe.whole, settings)
     tree = Tree(model, settings.n_jobs)

@@ -25,7 +25,7 @@ class Cells(NamedTuple):
     def column(self, column: int) -> Array:
         """A view of one column."""
         flat = self.single if len(self.single) else self.double
-        return flat[self.column_starts[column] :: self.row_step][: self.n_rows]
+        return np.asarray(flat[self.column_starts[column] :: self.row_step][: self.n_rows])
 
     def take(self, rows: Array, columns: Array) -> Array:
         """A copy of some rows, as `[column, row]` doubles."""

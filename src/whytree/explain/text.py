@@ -57,6 +57,9 @@ def _legend(model: Model) -> list[str]:
     lines = [f"{line}  [{size}: {contents}]"]
     if (model.nodes.counts % 1).any() and not model.is_weighted:
         lines.append("A row whose tested cell is missing is divided among the branches.")
+    if model.is_smoothed:
+        what = "Means" if model.is_regression else "Probabilities"
+        lines.append(f"{what} lean towards the parent's, by at most one row's worth.")
     if model.class_weights is not None:
         pairs = zip(model.classes, model.class_weights.tolist(), strict=True)
         weights = ", ".join(f"{in_words(label)} {measured(weight)}" for label, weight in pairs)

@@ -14,7 +14,7 @@ from whytree.learn.risks import entropies, ginis
 def _counts(values: Any, labels: Any) -> Array:
     """[value, class] rows. The last row counts those whose value is missing."""
     table = to_table({"values": values, "labels": labels})
-    training = prepare(table, Roles(task="classification", categorical=[0]), 1)
+    training = prepare(table, Roles(task="classification", categorical=[0], is_for_a_tree=False), 1)
     n_values = len(training.columns[0].categories)
     counts = np.zeros((n_values + 1, len(training.target.categories)))
     codes = np.nan_to_num(training.cells.column(0), nan=n_values).astype(np.intp)

@@ -180,8 +180,8 @@ def _columns(training: Training, settings: Settings) -> Array:
     columns = np.zeros(len(training.columns), COLUMN)
     columns["is_category"] = [column.kind == "category" for column in training.columns]
     columns["n_bins"] = [len(column.categories) for column in training.columns]
-    is_many_valued = columns["n_bins"] >= MANY_VALUED_SHARE * training.total_weight * records.NEARLY
-    columns["is_many_valued"] = is_many_valued & ~is_many_valued.all()
+    if settings.algorithm == "c45":
+        columns["is_many_valued"] = _many_valued(training, columns)
     columns["forced_depth"] = -1
     for depth, column in enumerate(settings.columns("first_splits")):
         position = _position(training, column, "first_splits")
@@ -191,6 +191,14 @@ def _columns(training: Training, settings: Settings) -> Array:
     if settings.monotonic_cst is not None:
         _constrain(training, settings.monotonic_cst, columns)
     return columns
+
+
+def _many_valued(training: Training, columns: Array) -> Array:
+    """The columns that C4.5 keeps out of its average gain: none, if no other column varies."""
+    is_many = columns["n_bins"] >= MANY_VALUED_SHARE * training.total_weight * records.NEARLY
+    others = (training.cells.column(k) for k in np.flatnonzero(~is_many).tolist())
+    is_kept_out = is_many.any() and any(np.fmin.reduce(c) < np.fmax.reduce(c) for c in others)
+    return np.asarray(is_many & is_kept_out)
 
 
 def _position(training: Training, column: str | int, setting: str) -> int:

@@ -69,7 +69,8 @@ def class_scores(rows: Predictions, classes: list[Value], costs: Array | None) -
     ]
     given_to_actual = rows.probabilities[np.arange(len(weights)), rows.actual]
     surprise = -np.log(np.maximum(given_to_actual, LEAST_PROBABILITY))
-    has_costs = costs is not None and costs.shape == confusion.shape
+    # Nobody said what a mistake on a class that the tree never saw costs.
+    paid = confusion * costs if costs is not None and costs.shape == confusion.shape else None
     return ClassScores(
         classes=classes,
         accuracy=float(confusion.trace() / confusion.sum()),
@@ -79,7 +80,7 @@ def class_scores(rows: Predictions, classes: list[Value], costs: Array | None) -
         recall=dict(zip(classes, recall.tolist(), strict=True)),
         auc=float(np.mean(areas)),
         log_loss=float(np.average(surprise, weights=weights)),
-        mean_cost=float((confusion * costs).sum() / confusion.sum()) if has_costs else None,
+        mean_cost=None if paid is None else float(paid.sum() / confusion.sum()),
     )
 
 

@@ -71,6 +71,12 @@ class Model:
         """False for a tree read from a nested dict, whose leaves each count as one row."""
         return self.algorithm != "dict"
 
+    @property
+    def is_smoothed(self) -> bool:
+        """Whether each node's values lean a little towards its parent's."""
+        is_tuned = self.algorithm == "cart" and self.sequence is not None
+        return is_tuned and "monotonic_cst" not in self.settings
+
     @cached_property
     def class_array(self) -> Array:
         """The classes as `predict` returns them. Text is kept as objects, whatever its length."""

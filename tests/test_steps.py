@@ -51,6 +51,9 @@ SETTINGS = [
     {"algorithm": "c45"},
     {"algorithm": "c45", "prune": "none", "class_weight": "balanced"},
     {},
+    {"criterion": "entropy", "class_weight": "balanced"},
+    {"task": "regression"},
+    {"task": "regression", "cv": 3, "monotonic_cst": {"count": 1}},
     {"criterion": "entropy", "prune": "none", "max_leaf_nodes": 6},
     {"missing": "surrogate", "cp": 0.01},
     {"prune": "holdout", "random_state": 5},
@@ -174,7 +177,7 @@ def test_the_sums_give_the_engines_gain_and_its_choice(settings, seed):
         assert step.node.is_leaf == (step.reason not in ("best", "forced", "raised"))
         if step.reason == "best":
             assert step.candidates[step.best].test.conditions == step.node.split.tests[0].conditions
-            key = "gain_ratio" if "gain_ratio" in tree._model.criterion else "gain"
+            key = "gain_ratio" if "gain_ratio" in tree._model.criterion else "net_gain"
             scores = {n: getattr(c, key) for n, c in step.candidates.items() if c.is_eligible}
             assert scores[step.node.column] == pytest.approx(max(scores.values()))
     reasons = {step.reason for step in steps}
@@ -184,6 +187,66 @@ def test_the_sums_give_the_engines_gain_and_its_choice(settings, seed):
     assert str(steps).count("←") == sum(step.best is not None for step in steps)
     last = steps[-1]
     assert steps.below(last.node.id)[0].candidates == last.candidates
+
+
+@pytest.mark.parametrize("weight", [None, 0.25])
+@pytest.mark.parametrize("criterion", ["gini", "entropy", "squared_error"])
+def test_the_handicap_is_as_the_steps_say(criterion, weight):
+    data = table(0, 120, 0.0, is_numeric=criterion == "squared_error")
+    weights = weight and [weight] * 120
+    tree = whytree.fit(data, criterion=criterion, sample_weight=weights)
+    steps = tree.steps(data, sample_weight=weights)
+    bit = 1 if criterion == "entropy" else 2 * math.log(2) * steps[0].impurity
+    for column, bits in {"size": 4, "count": math.log2(14), "colour": 3}.items():
+        assert steps[0].candidates[column].handicap == pytest.approx(bits * bit / 120)
+        assert re.search(f"handicap = {bits:.3g} bits.* / 120 = ", str(steps))
+    textbook = whytree.fit(data, criterion=criterion, prune="none", max_depth=2).steps(data)
+    assert not re.search("handicap|net gain|lean", str(textbook))
+
+
+def test_a_column_that_gains_more_and_loses_is_named():
+    y = ["a"] * 20 + ["b"] * 20
+    flag = [0] * 18 + [1] * 2 + [0] * 2 + [1] * 18
+    data = {"many": [f"v{k // 2}" for k in range(40)], "flag": flag, "y": y}
+    tree = whytree.fit(data)
+    root = tree.steps(data)[0]
+    assert root.best == "flag" and root.candidates["many"].gain > root.candidates["flag"].gain
+    english, chinese = (str(tree.steps(data, language=code)) for code in ("en", "zh"))
+    assert "it has the greatest net gain" in english and "least Gini" not in english
+    assert "Gaining more, but not after the handicap: many." in english
+    assert "净增益最大" in chinese and "不再占优的特征：many。" in chinese
+    assert not re.search("handicap|bits|net|lean", chinese)
+    stopped = str(whytree.fit(data, min_impurity_decrease=0.6).steps(data))
+    assert "the greatest net gain falls short" in stopped
+
+
+def test_a_small_table_with_given_folds_is_replayed_with_its_handicaps():
+    data = table(0, 24, 0.0, is_numeric=True)
+    halves = [(range(12), range(12, 24)), (range(12, 24), range(12))]
+    assert whytree.fit(data, cv=halves).steps(data)[0].has_handicaps
+    assert not whytree.fit(data).steps(data)[0].has_handicaps
+
+
+def test_leaning_answers_are_explained_and_still_check_the_data():
+    x, y = [0] * 20 + [1] * 20, [0.5, 8.5] * 10 + [10.5, 18.5] * 10
+    data = {"x": x, "y": y}
+    tree = whytree.fit(data, task="regression")
+    steps = tree.steps(data)
+    assert steps[1].mean == 4.5 and steps[1].node.prediction == pytest.approx((90 + 9.5) / 21)
+    assert "predicting 4.738" in str(steps)
+    assert "its mean, 4.5, leaning towards its parent's 9.5" in str(steps)
+    assert "leaning" in str(tree.rules()) and "mean leans" in str(tree.explain([0]))
+    # Swapping the halves keeps every count, spread and gain, and changes only the leaves' means.
+    with pytest.raises(whytree.WhytreeError, match="node 1 the values of 'y' differ"):
+        tree.steps({"x": x, "y": y[::-1]})
+
+    data = {"x": x, "y": ["a"] * 20 + ["b"] * 20}
+    tree = whytree.fit(data)
+    assert "leaning towards its parent's: a 98%, b 2%" in str(tree.steps(data))
+    assert tree.rules()[0].confidence == 1
+    assert re.search("probability 98%\n.*probability leans", str(tree.explain([0])))
+    plain = whytree.fit(data, prune="none")
+    assert "lean" not in f"{plain.steps(data)}{plain.rules()}{plain.explain([0])}"
 
 
 def test_a_raised_subtree_is_not_passed_off_as_the_best_split():

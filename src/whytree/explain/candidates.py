@@ -51,8 +51,13 @@ class Candidate:
     gain: float
     split_information: float
     threshold_cost: float = 0.0  # C4.5's log2(thresholds) / rows
+    handicap: float = 0.0  # what cross-validated CART charges the column for its ways to split
     is_eligible: bool = True  # false if C4.5 passes over it, for a gain below the average
     alternatives: tuple["Candidate", ...] = field(default=(), repr=False)  # see `_other_tests`
+
+    @property
+    def net_gain(self) -> float:
+        return self.gain - self.handicap
 
     @property
     def gain_ratio(self) -> float:
@@ -82,7 +87,10 @@ class Weigher:
         if self.rules.selection == BY_QUINLAN and test.column.kind != "category":
             n_thresholds = round(2 ** ((counted.gain - test.score) * self.whole.mass))
             cost = math.log2(n_thresholds) / self.whole.mass
-        others = (self.weighed(other) for other in self._other_tests(test))
+        scale = self.replay.problem.target_scale
+        handicap = float(record["handicap"]) / self.whole.mass * scale * scale
+        counted = replace(counted, handicap=handicap)
+        others = (replace(self.weighed(o), handicap=handicap) for o in self._other_tests(test))
         least = self.rules.min_leaf * NEARLY
         allowed = [o for o in others if all(g.weight >= least for g in o.branches.values())]
         return replace(counted, gain=test.score, threshold_cost=cost, alternatives=tuple(allowed))

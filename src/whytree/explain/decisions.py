@@ -55,6 +55,10 @@ class Step:
     def mass(self) -> float:
         return sum(self.masses.values()) or self.node.weight
 
+    @property
+    def has_handicaps(self) -> bool:
+        return any(each.handicap for each in self.candidates.values())
+
 
 def decide(replay: Replay, held: Held) -> tuple[Step, Found | None]:
     """A node's step, and the search behind it if there was one."""
@@ -113,7 +117,7 @@ def _compared(replay: Replay, step: Step, found: Found) -> Step:
     if found.winner is None:
         return step
     scores = {
-        name: each.gain if selection == BY_GAIN else each.gain_ratio
+        name: each.net_gain if selection == BY_GAIN else each.gain_ratio
         for name, each in candidates.items()
         if each.is_eligible
     }

@@ -28,6 +28,23 @@ _PHRASES = {
     ),
     "sse": ("SSE is the sum of squared errors about the mean.", "SSE 是相对于均值的平方误差之和。"),
     "weights": ("Each row counts as its weight.", "每个样本按其权重计数。"),
+    "handicaps": (
+        "A column with many ways to split can win by luck, so this tree, unlike the textbook's, "
+        "takes a handicap off each column's gain.",
+        "划分方式多的特征容易凭偶然胜出，所以与教科书不同，这棵树先从各特征的增益中扣除一个惩罚项。",
+    ),
+    "handicap_bits": (
+        "It counts bits: log₂ of the thresholds (those of the whole table, but at most {0} and "
+        "fewer than the node's rows), or the node's categories less 2 (missing cells count as "
+        "one where their side is learned).",
+        "惩罚项按比特计：数值特征取切分点个数的 log₂（按全表计，至多 {0} 个，"
+        "且少于结点的样本数），类别特征取结点上的取值个数减 2"
+        "（为缺失值学习去向时，缺失也算一个取值）。",
+    ),
+    "smoothed": (
+        "Each node's answer leans towards its parent's, by at most one row's worth.",
+        "每个结点的预测都向父结点略作收缩，幅度至多相当于一个样本。",
+    ),
     "held_out": (
         "Rows held out for pruning, and so left out here: {0}.",
         "另有 {0} 个样本留作剪枝用的验证集，不参与以下计算。",
@@ -67,6 +84,9 @@ _PHRASES = {
     "gini_index": ("Gini index", "基尼指数"),
     "squared_error": ("squared error", "平方误差"),
     "decrease": ("decrease", "减少量"),
+    "handicap": ("handicap", "惩罚项"),
+    "net": ("net gain", "净增益"),
+    "bits": ("{0} bits", "{0} 比特"),
     "below_average": ("below average", "增益低于平均"),
     "known_rows": (
         "D' is the rows where A is known: {0} of {1}",
@@ -77,8 +97,8 @@ _PHRASES = {
         "从 {0} 个候选切分点中选一个，C4.5 要为此扣减增益",
     ),
     "other_columns": (
-        "Columns with lower gains, not listed: {0}.",
-        "另有 {0} 个增益更低的特征未列出。",
+        "Columns that score lower, not listed: {0}.",
+        "另有 {0} 个得分更低的特征未列出。",
     ),
     "one_value": ("Only one value here: {0}.", "在此结点上取值唯一的特征：{0}。"),
     "no_split": (
@@ -105,6 +125,11 @@ _PHRASES = {
     "least_gini": ("the least Gini index", "基尼指数最小"),
     "least_error": ("the least squared error", "平方误差最小"),
     "greatest_decrease": ("the greatest decrease", "不纯度的减少量最大"),
+    "greatest_net": ("the greatest net gain", "净增益最大"),
+    "outweighed": (
+        "Gaining more, but not after the handicap: {0}.",
+        "增益更大、但扣除惩罚项后不再占优的特征：{0}。",
+    ),
     "best": ("Split on {0}: it has {1}.", "选择“{0}”进行划分，因为它的{1}。"),
     "tied": (
         "It ties with {0}, and the first column wins.",
@@ -121,6 +146,14 @@ _PHRASES = {
         "以上数值按现在的样本算出，并不是当初选择它的依据。",
     ),
     "leaf": ("Leaf, predicting {0}: {1}.", "叶结点，预测为“{0}”：{1}。"),
+    "leaning_mean": (
+        "That is its mean, {0}, leaning towards its parent's {1}.",
+        "该预测值由均值 {0} 向父结点的预测值 {1} 收缩而得。",
+    ),
+    "leaning_shares": (
+        "Probabilities, leaning towards its parent's: {0}.",
+        "向父结点收缩后的概率：{0}。",
+    ),
     "empty": ("no rows came here, so it answers as its parent", "样本集为空，沿用父结点的预测"),
     "pure": ("all its rows have one class", "所有样本属于同一类"),
     "constant": ("all its rows have one value", "所有样本的目标值相同"),
@@ -131,6 +164,10 @@ _PHRASES = {
     "small_gain": (
         "the best gain, times the node's share of the rows, is below min_impurity_decrease",
         "最优划分的增益乘以该结点的样本占比后，小于阈值 min_impurity_decrease",
+    ),
+    "small_gain_of_winner": (
+        "the split with the greatest net gain falls short of min_impurity_decrease",
+        "净增益最大的划分未达到阈值 min_impurity_decrease",
     ),
     "pruned": (
         "its best split is on {best}, but pruning did not keep it",

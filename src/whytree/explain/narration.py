@@ -60,6 +60,9 @@ class _Narrator:
             yield "It is the class whose mistakes cost least, which need not be the likeliest."
         if model.class_weights is not None:
             yield "Probabilities apply the class weights."
+        if model.is_smoothed and about.path:
+            what = "mean leans" if model.is_regression else "probability leans"
+            yield f"Each step's {what} towards the one before, by at most one row's worth."
 
     def path(self) -> Iterator[str]:
         model, path = self.model, self.about.path

@@ -89,6 +89,11 @@ class Rules(Sequence[Rule]):
                 "Confidence: the share of a rule's training rows that it gets right.",
                 "Lift: confidence over that class's share of all the rows.",
             ]
+        if model.is_smoothed and model.is_regression and len(model.nodes) > 1:
+            lines.append(
+                "Each prediction is the mean of a rule's training rows, leaning towards that of "
+                "the wider group by at most one row's worth."
+            )
         lines.append("")
         lines += [f"{number:>{width}}. {rule}" for number, rule in enumerate(self, 1)]
         return "\n".join(lines)

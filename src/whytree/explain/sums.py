@@ -1,5 +1,6 @@
 """The sums of a node and of its candidates, written out as on a blackboard."""
 
+import math
 from collections.abc import Iterable, Iterator
 
 from whytree.explain.candidates import Candidate, Group
@@ -13,7 +14,7 @@ MOST_TERMS = 8
 
 def figure(value: float) -> str:
     """Three decimals, as the textbooks have, unless they would show nothing."""
-    return f"{value:.2g}" if 1e-9 < value < 0.001 else f"{value:.3f}"
+    return f"{value:.2g}" if 1e-9 < abs(value) < 0.001 else f"{value:.3f}"
 
 
 def _fractions(parts: Iterable[float]) -> list[str]:
@@ -72,10 +73,28 @@ class Sums:
         terms = _added([f"{share} × {figure(group.impurity)}" for share, group in shares])
         name = f"H({rows}|A)" if self.criterion == "entropy" else f"Gini({rows},A)"
         yield _equation(name, terms, figure(candidate.impurity))
-        if self.criterion == "entropy" or not is_whole:
+        if self.criterion == "entropy" or not is_whole or step.has_handicaps:
             yield self._gain(step, candidate)
         if self.shows_ratio:
             yield from self._ratio(step, candidate)
+
+    def handicap(self, step: Step, candidate: Candidate, row_weight: float) -> Iterator[str]:
+        """From the candidate's gain to its net gain. For regression they are totals, as SSE is."""
+        unit, written = (1.0, figure) if step.mean is None else (step.mass, measured)
+        gain, handicap = written(candidate.gain * unit), written(candidate.handicap * unit)
+        impurity = written(step.impurity * unit)
+        if step.mean is not None:
+            errors = (candidate.known.impurity, candidate.impurity)
+            difference = " - ".join(measured(each * candidate.known.mass) for each in errors)
+            yield _equation(self.say("decrease"), [difference], gain)
+        n_rows, terms = step.mass / row_weight, []
+        if candidate.handicap:
+            is_in_bits = self.criterion == "entropy"
+            bit = 1.0 if is_in_bits else 2 * math.log(2) * step.impurity
+            bits = self.say("bits", amount(candidate.handicap * n_rows / bit))
+            terms = [bits if is_in_bits else f"{bits} × 2 ln 2 × {impurity}", "/", amount(n_rows)]
+        yield _equation(self.say("handicap"), terms, handicap)
+        yield _equation(self.say("net"), [gain, "-", handicap], written(candidate.net_gain * unit))
 
     def _squared_error(self, candidate: Candidate, rows: str) -> Iterator[str]:
         errors = [measured(group.impurity * group.mass) for group in candidate.branches.values()]

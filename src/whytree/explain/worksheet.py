@@ -10,7 +10,8 @@ from whytree.explain.document import Block, Grid, Passage
 from whytree.explain.languages import Language
 from whytree.explain.sums import Sums, figure, is_complete
 from whytree.explain.text import answer_of
-from whytree.explain.wording import amount, measured
+from whytree.explain.wording import amount, measured, percent
+from whytree.learn.problem import MOST_CUTS_PAID_FOR
 from whytree.learn.replay import Replay
 from whytree.learn.settings import ALGORITHM_NAMES
 from whytree.model.splits import Node, Test
@@ -38,6 +39,9 @@ class Worksheet:
         yield Passage("title", [say("title", ALGORITHM_NAMES[model.algorithm], model.target.name)])
         preface = [say("symbols"), say("rounding")] + [say("weights")] * model.is_weighted
         preface += [say("sse")] * model.is_regression
+        if any(step.has_handicaps for step in steps):
+            preface += [say("handicaps"), say("handicap_bits", MOST_CUTS_PAID_FOR)]
+        preface += [say("smoothed")] * any(map(self._leans, steps))
         preface += [say("held_out", f"{n_held_out:,}")] * (n_held_out > 0)
         preface += [say("left_out", len(steps), f"{n_nodes:,}")] * (n_nodes > len(steps))
         yield Passage("sentences", preface)
@@ -68,8 +72,10 @@ class Worksheet:
         )
         for name, candidate in step.candidates.items():
             if is_small or name == step.best:
-                lines = [f"  {line}" for line in self.sums.candidate(step, candidate)]
-                yield Passage("sums", [f"A = {name}", *lines])
+                lines = list(self.sums.candidate(step, candidate))
+                if step.has_handicaps:
+                    lines += self.sums.handicap(step, candidate, self.rules.choice_price)
+                yield Passage("sums", [f"A = {name}", *(f"  {line}" for line in lines)])
         yield self._table(step, is_small)
         yield Passage("sentences", [*self._remarks(step), *decision])
 
@@ -79,8 +85,7 @@ class Worksheet:
             return []
         size = say("weight", amount(weight)) if self.model.is_weighted else say.rows(weight)
         if step.mean is not None:
-            mean = measured(step.mean, float(self.model.nodes.spreads[0]))
-            return [say("contents", size, say("mean", mean))]
+            return [say("contents", size, say("mean", self._mean(step)))]
         counts, masses = (
             say("comma").join(f"{in_words(k)} {amount(v)}" for k, v in amounts.items() if v > 0)
             for amounts in (step.counts, step.masses)
@@ -89,7 +94,9 @@ class Worksheet:
 
     def _table(self, step: Step, is_small: bool) -> Grid:
         say, rows = self.say, []
-        ranked = sorted(step.candidates.values(), key=lambda c: (c.column != step.best, -c.gain))
+        ranked = sorted(
+            step.candidates.values(), key=lambda c: (c.column != step.best, -c.net_gain)
+        )
         listed = {candidate.column for candidate in ranked[:MOST_COLUMNS_IN_TABLE]}
         for name, best in step.candidates.items():
             if name not in listed:
@@ -106,18 +113,22 @@ class Worksheet:
     def _figures(self, step: Step, candidate: Candidate) -> dict[str, str]:
         """By the key of their heading."""
         after, gain = candidate.impurity, candidate.gain
+        net = {"handicap": candidate.handicap, "net": candidate.net_gain}
+        net = net if step.has_handicaps else {}
         if self.model.is_regression:
             errors = {"squared_error": after * candidate.known.mass, "decrease": gain * step.mass}
+            errors |= {key: value * step.mass for key, value in net.items()}
             total = step.impurity * step.mass
             # What is this far below the total is only rounding noise.
-            return {k: measured(v * (v > total * 1e-13), total / 100) for k, v in errors.items()}
+            errors = {k: v if abs(v) > total * 1e-13 else 0.0 for k, v in errors.items()}
+            return {key: measured(value, total / 100) for key, value in errors.items()}
         figures = {"gini_index": after, "decrease": gain}
         if self.criterion == "entropy":
             figures = {"conditional_entropy": after, "gain": gain}
         if self.shows_ratio:
             figures["split_information"] = candidate.split_information
             figures["gain_ratio"] = candidate.gain_ratio
-        return {key: f"{value:.6f}" for key, value in figures.items()}
+        return {key: f"{value:.6f}" for key, value in (figures | net).items()}
 
     def _is_multiway(self, test: Test) -> bool:
         return self.rules.is_multiway and test.column.kind == "category"
@@ -151,13 +162,40 @@ class Worksheet:
     def _decision(self, step: Step) -> list[str]:
         say, split = self.say, step.node.split
         if split is None:
-            return [say("leaf", answer_of(self.model, step.node), self._why_leaf(step))]
+            leaf = say("leaf", answer_of(self.model, step.node), self._why_leaf(step))
+            return [leaf, self._leaning(step)] if self._leans(step) else [leaf]
         lines = [say(step.reason, self._name(split.tests[0]), say(self._merit(step)))]
         if step.reason == "best" and step.tied:
             lines.append(say("tied", say.listed(step.tied)))
+        if step.reason == "best" and step.best and step.has_handicaps:
+            to_beat = step.candidates[step.best].gain + step.impurity * 1e-9
+            if rivals := [name for name, c in step.candidates.items() if c.gain > to_beat]:
+                lines.append(say("outweighed", say.listed(rivals)))
         return lines
 
+    def _leans(self, step: Step) -> bool:
+        """Whether it is a leaf whose answer is not simply that of its own rows."""
+        node = step.node
+        if not (self.model.is_smoothed and node.is_leaf and node.parent):
+            return False
+        return step.mean is None or self._mean(step) != answer_of(self.model, node)
+
+    def _mean(self, step: Step) -> str:
+        assert step.mean is not None
+        return measured(step.mean, float(self.model.nodes.spreads[0]))
+
+    def _leaning(self, step: Step) -> str:
+        say, node = self.say, step.node
+        assert node.parent is not None
+        if step.mean is not None:
+            return say("leaning_mean", self._mean(step), answer_of(self.model, node.parent))
+        likeliest = sorted(node.probabilities.items(), key=lambda pair: -pair[1])
+        shares = (f"{in_words(label)} {percent(share)}" for label, share in likeliest)
+        return say("leaning_shares", say.listed(shares))
+
     def _merit(self, step: Step) -> str:
+        if step.has_handicaps:
+            return "greatest_net"
         if self.criterion == "entropy":
             return "greatest_gain" if self.rules.selection == BY_GAIN else "greatest_ratio"
         # Impurities that are of different rows cannot be compared, but their decreases can.
@@ -170,6 +208,8 @@ class Worksheet:
         key: str = step.reason
         if key == "pure" and self.model.is_regression:
             key = "constant"
+        elif key == "small_gain" and step.has_handicaps:
+            key = "small_gain_of_winner"
         elif key == "pruned" and settings.max_leaf_nodes:
             is_unpruned = settings.prune == "none" and settings.algorithm != "c45"
             is_full = self.model.nodes.is_leaf.sum() == settings.max_leaf_nodes

@@ -24,6 +24,7 @@ from whytree.learn.folds import generator, group_numbers, held_out
 from whytree.learn.learner import DEFAULT_HOLDOUT
 from whytree.learn.problem import pose
 from whytree.learn.settings import parse_settings
+from whytree.learn.sizing import smoothed
 from whytree.learn.thresholds import midpoints, shortened, snapped
 from whytree.model.branching import route_rows
 from whytree.model.model import Model
@@ -119,6 +120,9 @@ class Replay:
         training, given = _training(model, encoder, table, sample_weight), dict(model.settings)
         if model.class_weights is not None:
             given["class_weight"] = dict(zip(model.classes, model.class_weights, strict=True))
+        if model.sequence is not None:
+            # A splitter is not recorded, yet it makes even a small table cross-validated.
+            given.setdefault("cv", 2)
         settings = parse_settings(given | {"costs": model.costs})
         self.problem = pose(training, settings)
         if not 1 / GREATEST_SCALE < self.problem.target_scale < GREATEST_SCALE:
@@ -132,6 +136,7 @@ class Replay:
             share, rng = settings.holdout or DEFAULT_HOLDOUT, generator(settings.random_state)
             self.rows = held_out(training, share, groups, rng)[0]
         self._sorted_cells: dict[int, Array] = {}
+        self._means = model.nodes.values.copy()  # the data's own, at the nodes checked so far
 
     def at_root(self, root: Node) -> Held:
         return self._checked(Held(root, self.problem.members(self.rows)))
@@ -226,11 +231,21 @@ class Replay:
             mean, variance = moments(problem.data.targets[members["row"]], members["weight"])
             spread, scale = math.sqrt(variance), problem.target_scale
             slack = 1e-9 * spread + 1e-14 * abs(mean)
-            # Monotonic constraints may have moved the node's prediction off its mean.
-            is_off = abs(mean - node.prediction / scale) > slack and not problem.rules.is_monotonic
+            is_off = not self._explains_prediction(node, mean * scale, slack * scale)
             if is_off or abs(spread - node.spread / scale) > slack:
                 raise self.mismatch(node, f"the values of {self.model.target.name!r} differ")
         return held
+
+    def _explains_prediction(self, node: Node, mean: float, slack: float) -> bool:
+        """Whether this mean gives the node's prediction. Its ancestors are checked before it."""
+        nodes, expected = self.model.nodes, mean
+        if self.model.is_smoothed:
+            self._means[node.id] = mean
+            leaning = smoothed(self.problem, replace(nodes, values=self._means.copy()))
+            expected = leaning.values[node.id, 0]
+            slack += 1e-9 * nodes.spreads[0]  # for the rounding of the ancestors' means
+        # Monotonic constraints may have moved the prediction anywhere within its bounds.
+        return bool(self.problem.rules.is_monotonic or abs(expected - node.prediction) <= slack)
 
 
 def subset(column: Column, codes: Array) -> Condition:

@@ -85,6 +85,12 @@ REGRESSION_TUNING = [
     "mosaicData/SaratogaHouses: price",
     "modeldata/concrete: compressive_strength",
     "datasets/quakes: mag",
+    "weka/cpu.with.vendor: class",
+    "rpart/cu.summary: Price",
+    "ISLR/College: Outstate",
+    "modeldata/Sacramento: price zip",
+    "carData/Salaries: salary",
+    "AER/CASchools: read district school county math",
 ]
 REGRESSION_UNSEEN = [
     "ISLR/Auto: mpg name",

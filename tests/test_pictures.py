@@ -164,7 +164,6 @@ def test_weights_empty_branches_and_absent_counts_are_named():
 @pytest.mark.parametrize(
     "y", [["a"] * 4, [0.5] * 4, [-1.5e308, 0.5, 1e308, 1.6e308], [1e-300, 1e-300, 3e-300, 3e-300]]
 )
-@pytest.mark.filterwarnings("ignore::RuntimeWarning:whytree.explain.pruning_table")
 def test_degenerate_targets_draw(y):
     tree = whytree.fit({"x": [1.0, 2, 3, 4], "y": y}, prune="none")
     picture = tree.plot()

@@ -12,8 +12,10 @@ LENSES = {
         "reduced": "no lenses",
         "normal": {
             "astigmatic": {
-                "no": {"age": {"young": "soft", "pre": "soft", "presbyopic": {"prescript": {"myope": "no lenses", "hyper": "soft"}}}},
-                "yes": {"prescript": {"myope": "hard", "hyper": {"age": {"young": "hard", "pre": "no lenses", "presbyopic": "no lenses"}}}},
+                "no": {"age": {"young": "soft", "pre": "soft", "presbyopic": {
+                    "prescript": {"myope": "no lenses", "hyper": "soft"}}}},
+                "yes": {"prescript": {"myope": "hard", "hyper": {
+                    "age": {"young": "hard", "pre": "no lenses", "presbyopic": "no lenses"}}}},
             }
         },
     }

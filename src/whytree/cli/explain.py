@@ -9,6 +9,7 @@ import typer
 import whytree
 from whytree.cli.options import ModelFile
 from whytree.cli.output import note
+from whytree.cli.rows import assignments, matching, typed_value
 from whytree.data.encoding import encode_value
 from whytree.data.schema import Column, in_words
 from whytree.errors import WhytreeError, suggestion
@@ -38,7 +39,7 @@ def explain(
 
     tree = whytree.load(model)
     names = list(dict.fromkeys([*tree.columns, *tree._model.source_names]))
-    row = _Row(tree.schema, _assignments(values or [], names))
+    row = _Row(tree.schema, assignments(values or [], names))
     # Walking the tree reads just the cells that the path needs.
     leaves_reached(tree.root, row.cell_at)
     if row.n_questions:
@@ -46,47 +47,12 @@ def explain(
     print(tree.explain({name: row.values.get(name, NOT_GIVEN) for name in tree.columns}))
 
 
-def _assignments(arguments: Sequence[str], names: Sequence[str]) -> dict[str, str]:
-    texts: dict[str, str] = {}
-    for argument in arguments:
-        name, text = _assignment(argument, names)
-        if name in texts:
-            raise WhytreeError(f"Column {name!r} is given twice.")
-        texts[name] = text
-    return texts
-
-
-def _assignment(argument: str, names: Sequence[str]) -> tuple[str, str]:
-    """Names and values may both hold `=`, so the longest name that fits is taken."""
-    cuts = [(argument[:k], argument[k + 1 :]) for k, sign in enumerate(argument) if sign == "="]
-    if not cuts:
-        raise WhytreeError(f"Write each value as COLUMN=VALUE, not {argument!r}.")
-    for given, text in reversed(cuts):
-        if (name := _match(given, names)) is not None:
-            return name, text
-    given = next((given for given, _ in cuts if given), argument)
-    raise WhytreeError(f"The tree has no column {given!r}. {suggestion(given, names)}")
-
-
-def _match(given: str, options: Sequence[str]) -> str | None:
-    """The option that was typed, or the only one that it is in another letter case."""
-    similar = [option for option in options if option.casefold() == given.strip().casefold()]
-    return given if given in options else similar[0] if len(similar) == 1 else None
-
-
-def _value(column: Column, text: str) -> Any:
-    """Typed text as a value. Nothing, or a `?` that is not a category, is missing."""
-    if column.code_of(text) is not None:
-        return text
-    return None if text.strip() in ("", "?") else text.strip()
-
-
 class _Row:
     """The values given, and those asked for when the tree first reads them."""
 
     def __init__(self, columns: Sequence[Column], texts: dict[str, str]) -> None:
         self._columns, self.n_questions = columns, 0
-        self.values = {c.name: _value(c, texts[c.name]) for c in columns if c.name in texts}
+        self.values = {c.name: typed_value(c, texts[c.name]) for c in columns if c.name in texts}
         for column in columns:
             if doubt := _doubt(column, self.values.get(column.name)):
                 note(doubt)
@@ -113,7 +79,7 @@ class _Row:
                 note("")
                 raise WhytreeError(f"No answer was given for {column.name!r}.")
             text = line.rstrip("\r\n")
-            value = _value(column, _match(text, choices) or text)
+            value = typed_value(column, matching(text, choices) or text)
             try:
                 if not (doubt := _doubt(column, value)):
                     return value

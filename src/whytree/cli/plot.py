@@ -69,7 +69,7 @@ def plot(
 
 def _row(pairs: list[str], tree: whytree.Tree) -> dict[str, Any]:
     """The row as `whytree explain` reads it, except that columns left out are missing."""
-    from whytree.cli.explain import _assignments, _value
+    from whytree.cli.rows import assignments, typed_value
 
-    texts = _assignments(pairs, tree.columns)
-    return {column.name: _value(column, texts.get(column.name, "")) for column in tree.schema}
+    texts = assignments(pairs, tree.columns)
+    return {column.name: typed_value(column, texts.get(column.name, "")) for column in tree.schema}

@@ -29,15 +29,16 @@ class Column:
     @cached_property
     def _codes(self) -> dict[object, int]:
         codes: dict[object, int] = {}
-        for code, category in enumerate(self.categories):
-            codes.setdefault(_meaning(category), code)
+        # The shortest spelling stands for a number: 7 finds "7" before "007".
+        for code, category in sorted(enumerate(self.categories), key=lambda c: len(str(c[1]))):
+            codes.setdefault(meaning_of(category), code)
         # An exact match wins, so that "007" and "7" stay apart.
         return codes | {category: code for code, category in enumerate(self.categories)}
 
     def code_of(self, value: object) -> int | None:
         """A category's position, however it is spelt (1, 1.0, "1"); None if it was never seen."""
         code = self._codes.get(value)
-        return self._codes.get(_meaning(value)) if code is None else code
+        return self._codes.get(meaning_of(value)) if code is None else code
 
     @cached_property
     def _tidy_codes(self) -> dict[str, int]:
@@ -70,7 +71,7 @@ def tidy(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\xa0", " ")
 
 
-def _meaning(value: object) -> object:
+def meaning_of(value: object) -> object:
     """The number or truth value that a text spells, else the value itself."""
     if not isinstance(value, str):
         return value

@@ -16,7 +16,7 @@ CREDITS = {
     "loan": "Li Hang, Statistical Learning Methods (2012), table 5.1",
     "watermelon": "Zhou Zhihua, Machine Learning (2016), table 4.1",
     "weather": "J. R. Quinlan (1986)",
-    "weather-numeric": "after J. R. Quinlan (1993)",
+    "weather-numeric": "J. R. Quinlan (1993), as adapted in Weka",
     "penguins": "K. Gorman and Palmer Station LTER; packaged by Horst, Hill and Gorman (2020)",
 }
 

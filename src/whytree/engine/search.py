@@ -109,7 +109,7 @@ def search_columns(
             continue
         if not is_refining:
             candidate["gain"], candidate["missing_child"], candidate["n_sides"] = NO_GAIN, -1, 0
-            candidate["is_reversed"] = candidate["is_taken"] = False
+            candidate["place"], candidate["is_reversed"], candidate["is_taken"] = -1, False, False
 
         listed, entries, bins = members, points.entries, histogram
         if is_sorted:

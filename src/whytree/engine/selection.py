@@ -62,7 +62,9 @@ def _best_by_ratio(candidates: Array, least_gain: float, tolerance: float) -> in
 def choose_column(rules: Rules, focus: Focus, columns: Array, candidates: Array, depth: int) -> int:
     """The column to split on, or -1 for a leaf."""
     for column in range(len(columns)):
-        if columns[column]["forced_depth"] == depth and candidates[column]["gain"] > NO_GAIN:
+        # A forced column needs a cut, but not one that pays for itself as C4.5 would ask.
+        can_split = candidates[column]["gain"] > NO_GAIN or candidates[column]["place"] >= 0
+        if columns[column]["forced_depth"] == depth and can_split:
             return column
     if rules.selection == BY_GAIN:
         best = best_by_gain(candidates, focus.tolerance)

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
+from whytree.arrays import Array
 from whytree.explain.tables import aligned
 from whytree.learn.queries import root_error, sequence_for
 from whytree.model.model import Model
@@ -60,16 +62,16 @@ def pruning_table(model: Model) -> PruningTable:
     # Merged leaves, or splits that remove no error, leave a tree between two of the sequence's.
     sizes = sequence.n_leaves.tolist()
     current = next((size for size in sizes if size >= n_leaves), sizes[-1])
-    errors, spreads = (
-        [None] * len(sizes) if column is None else (column * scale).tolist()
-        for column in (sequence.validation_errors, sequence.validation_spreads)
-    )
-    columns = (
-        sizes,
-        sequence.cps.tolist(),
-        (sequence.training_errors * scale).tolist(),
-        errors,
-        spreads,
-    )
-    rows = [PruningRow(*row, is_chosen=row[0] == current) for row in zip(*columns, strict=True)]
+
+    def scaled(errors: Array | None) -> list[Any]:
+        # No error stays none, even if the root's is too large for a double.
+        return [
+            e and e * scale for e in ([None] * len(sizes) if errors is None else errors.tolist())
+        ]
+
+    relative = sequence.training_errors, sequence.validation_errors, sequence.validation_spreads
+    columns = sizes, sequence.cps.tolist(), *map(scaled, relative)
+    rows = [
+        PruningRow(*row) for row in zip(*columns, [size == current for size in sizes], strict=True)
+    ]
     return PruningTable(tuple(reversed(rows)), sequence.measure)

@@ -13,7 +13,7 @@ def title(model: Model) -> str:
     nodes = model.nodes
     kind = f"{ALGORITHM_NAMES[model.algorithm]} tree" if model.has_counts else "Tree"
     leaves = counted(nodes.is_leaf.sum(), "leaf", "leaves")
-    return f"{kind} for {model.target.name}: {leaves}, depth {len(nodes.levels) - 1}"
+    return f"{kind} for {model.target.name}: {leaves}, depth {len(nodes.levels) - 1:,}"
 
 
 def answer_of(model: Model, node: Node) -> str:

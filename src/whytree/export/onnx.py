@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from whytree.data.schema import Column, _meaning, in_words
+from whytree.data.schema import Column, in_words, meaning_of
 from whytree.explain.text import title
 from whytree.export.common import tested_columns, unused_name
 from whytree.export.onnx_graph import BOOL, DOUBLE, INT64, STRING, Graph
@@ -61,7 +61,7 @@ def _cells(graph: Graph, name: str, column: Column) -> str:
 def _spellings(column: Column) -> dict[str, int]:
     """Each category's text, and what `str` makes of the number or truth value that it means."""
     texts = [in_words(category) for category in column.categories]
-    for meaning in map(_meaning, column.categories):
+    for meaning in map(meaning_of, column.categories):
         if isinstance(meaning, int):
             texts += [f"{meaning:d}", f"{meaning:d}.0"]
         elif isinstance(meaning, float):

@@ -48,7 +48,8 @@ def _meaning(value):
 
 def _category(*categories):
     """A reader that finds a category however it is spelt: 1, 1.0 or "1"."""
-    known = {_meaning(category): category for category in reversed(categories)}
+    by_length = sorted(categories, key=lambda category: len(str(category)))
+    known = {_meaning(category): category for category in reversed(by_length)}
     known.update((category, category) for category in categories)
     are_numbers = type(categories[0]) in (int, float)
 

@@ -8,7 +8,7 @@ from fractions import Fraction
 from functools import cache
 
 from whytree.data.encoding import LAST_EXACT_INTEGER
-from whytree.data.schema import Column, Value, _meaning, in_words
+from whytree.data.schema import Column, Value, in_words, meaning_of
 from whytree.errors import WhytreeError
 from whytree.export.common import last_moment, needing
 from whytree.export.engines import ENGINES, dialect_named
@@ -147,7 +147,7 @@ class Terms:
         respelt = [_is_in(lower, list(map(self.text, truths)))] if truths else []
         respelt += [_is_in(self._spelt_number(cell), numbers)] if numbers else []
         if respelt and len(meanings) < len(column.categories):
-            others = [c for c in column.categories if c not in values and _meaning(c) in owned]
+            others = [c for c in column.categories if c not in values and meaning_of(c) in owned]
             if others:
                 exact = self._has_text(cell, list(map(in_words, others)))
                 respelt = [f"({' OR '.join(respelt)}) AND NOT ({exact})"]
@@ -184,7 +184,7 @@ def _spelling(column: Column) -> tuple[bool, dict[Value, float]]:
     meanings = {
         category: meaning
         for code, category in enumerate(column.categories)
-        if isinstance(meaning := _meaning(category), int | float)
+        if isinstance(meaning := meaning_of(category), int | float)
         and column.code_of(meaning) == code
     }
     is_numeric = all(not isinstance(c, str | bool) and _fits_double(c) for c in column.categories)

@@ -21,7 +21,7 @@ from whytree.engine.partition import (
 )
 from whytree.engine.records import MEMBER, NEARLY
 from whytree.jit import inline, kernel, run
-from whytree.learn.growing import class_shares
+from whytree.learn.growing import class_shares, is_forced
 from whytree.learn.problem import Problem
 from whytree.model.nodes import DIVIDE, Nodes, breadth_first, child_of
 from whytree.threads import in_background
@@ -50,6 +50,7 @@ class Pruning(NamedTuple):
     tests: Array
     sides: Array
     counts: Array
+    is_forced: Array
     class_weights: Array
     confidence: float
     deviate: float  # the normal quantile of 1 - confidence
@@ -147,7 +148,7 @@ def prune_by_estimates(
                 n_frames = _push_children(tree, cells, frames, here, members, parts)
                 continue
             frame["estimate"] = estimated_errors(tree, tally)
-        elif not frame["is_trial"]:
+        elif not (frame["is_trial"] or tree.is_forced[frame["node"]]):
             as_leaf = estimated_errors(tree, tree.counts[frame["node"]])
             if frame["stage"] == COMPARE:
                 # Try the heaviest child's subtree on all of this node's rows.
@@ -193,6 +194,7 @@ def pruned_by_estimates(problem: Problem, nodes: Nodes, confidence: float) -> No
             nodes.tests,
             nodes.sides,
             nodes.counts.copy(),
+            is_forced(problem, nodes),
             problem.rules.class_weights,
             confidence,
             -NormalDist().inv_cdf(confidence),

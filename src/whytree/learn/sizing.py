@@ -20,6 +20,8 @@ from whytree.threads import WORTH_THREADS, each
 
 # In standard errors, the gap to the best error at which a size becomes e times less plausible.
 SOFTNESS = 0.5
+# In standard errors, the gap within which a smaller tree has done as well.
+AS_WELL = 0.02
 # The stored sequence goes on to this many times the chosen leaves, and at least to this many.
 SPARE_FACTOR, SPARE_LEAVES = 3, 32
 
@@ -114,7 +116,7 @@ def _plausible_size(n_leaves: Array, errors: Array, spreads: Array) -> int:
     gaps = (errors - errors[best]) / (SOFTNESS * spreads[best] + 1e-12 * errors[0] or 1.0)
     running = np.cumsum(np.exp(-gaps) * np.gradient(np.log(n_leaves)))
     middle = int(np.searchsorted(running, running[-1] / 2))
-    return int(np.argmin(errors[: middle + 1]))
+    return int(np.argmax(errors <= errors[: middle + 1].min() + AS_WELL * spreads[best]))
 
 
 def cross_validated(

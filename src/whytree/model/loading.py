@@ -186,6 +186,8 @@ def _test_from(
     if isinstance(test, ThresholdTest):
         threshold = float(test.threshold)
         shown = threshold if test.shown is None else test.shown
+        if test.reversed and threshold == math.inf:
+            return (), 0
         kind, fits = REVERSED if test.reversed else THRESHOLD, column.kind == "number"
         if column.kind in UNITS_PER_DAY:
             first, end = (day * UNITS_PER_DAY[column.kind] for day in (FIRST_DAY, LAST_DAY + 1))

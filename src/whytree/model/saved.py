@@ -1,7 +1,7 @@
 """The saved form: its types, and writing it as versioned JSON."""
 
 import math
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Any, Final, Literal, TypeAlias
 
 import msgspec
 from msgspec import Meta
@@ -17,7 +17,7 @@ from whytree.model.nodes import (
     Nodes,
 )
 
-VERSION = 1
+VERSION: Final = 1
 
 Index: TypeAlias = Annotated[int, Meta(ge=0, lt=2**31)]
 Amount: TypeAlias = Annotated[float, Meta(ge=0)]
@@ -95,7 +95,7 @@ class SavedTree(_Struct):
     """A whytree model. Nodes are in breadth-first order, from the root."""
 
     format: Literal["whytree"]
-    version: int
+    version: Literal[1]
     algorithm: Literal["id3", "c45", "cart", "dict"]
     criterion: Literal["entropy", "gain_ratio", "gini", "squared_error"]
     target: SavedColumn
@@ -172,7 +172,7 @@ def _save_nodes(nodes: Nodes) -> list[SavedNode]:
     arrays = nodes.links, nodes.counts, nodes.values, nodes.spreads
     for link, counts, values, spread in zip(*(array.tolist() for array in arrays), strict=True):
         first_child, n_children, first_test, n_tests, n_runners_up, fallback, saw_missing = link
-        node = SavedNode(counts, values, spread)
+        node = SavedNode(counts, values, spread) if spread else SavedNode(counts, values)
         if n_children:
             node.children = tuple(range(first_child, first_child + n_children))
             node.tests = tuple(save_test(first_test + k, n_children) for k in range(n_tests))

@@ -3,8 +3,7 @@
 Importing Numba takes longer than fitting a small table, and compiling takes far longer. So kernels
 are plain functions, and run as such until the process has enough work to repay the wait.
 
-Kernels allocate nothing and return only numbers: they write into their caller's arrays. That lets
-them be compiled without reference counting, which would otherwise dominate the small calls.
+Kernels allocate nothing and return only numbers: they write into their caller's arrays.
 """
 
 import contextlib
@@ -14,11 +13,13 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
+
+from whytree.progress import is_terminal
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -28,7 +29,6 @@ SECONDS_PER_STEP = 2e-6
 PATIENCE_WHEN_CACHED = 0.4
 PATIENCE_WHEN_NOT_CACHED = 10.0
 
-_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _unregistered: list[tuple[Callable[..., Any], bool]] = []
 _compiled: dict[tuple[Any, ...], Callable[..., Any]] = {}
 _lock = threading.Lock()
@@ -55,7 +55,7 @@ def run(function: Callable[P, R], steps: float) -> Callable[P, R]:
         key = (function, *[arg is None for arg in args])
         mode = os.environ.get("WHYTREE_COMPILE", "auto")
         if mode == "never" or (
-            mode != "always" and key not in _compiled and _is_quicker_plain(function, steps)
+            mode != "always" and key not in _compiled and _is_quicker_plain(key, steps)
         ):
             return _run_plain(function, args)
         return (_compiled.get(key) or _compile(key, args))(*args)
@@ -63,11 +63,11 @@ def run(function: Callable[P, R], steps: float) -> Callable[P, R]:
     return call  # type: ignore[return-value]
 
 
-def _is_quicker_plain(function: Callable[..., Any], steps: float) -> bool:
+def _is_quicker_plain(key: tuple[Any, ...], steps: float) -> bool:
     seconds = _plain_seconds + steps * SECONDS_PER_STEP
-    if seconds > PATIENCE_WHEN_CACHED and _is_cached(function):
-        return False
-    return seconds <= PATIENCE_WHEN_NOT_CACHED and not (_compiled and _is_cached(function))
+    if seconds <= PATIENCE_WHEN_CACHED and not _compiled:
+        return True
+    return seconds <= PATIENCE_WHEN_NOT_CACHED and not _is_cached(key)
 
 
 def _run_plain(function: Callable[..., R], args: tuple[Any, ...]) -> R:
@@ -91,57 +91,51 @@ def cache_folder() -> Path:
     digest = hashlib.sha256(f"{sys.version} {np.__version__} {__file__}".encode())
     for path in sorted(Path(__file__).parent.rglob("*.py")):
         source = path.read_bytes()
-        if b"whytree.jit" in source or path.name in ("arrays.py", "jit.py"):
+        if b"whytree.jit" in source or path.name in ("arrays.py", "compiler.py"):
             digest.update(source)
     root = os.environ.get("WHYTREE_CACHE_DIR") or user_cache_path("whytree")
     return Path(root) / digest.hexdigest()[:16]
 
 
-def _is_cached(function: Callable[..., Any]) -> bool:
-    return os.path.exists(cache_folder() / f"{function.__name__}.done")
+def _marker(key: tuple[Any, ...]) -> Path:
+    """An empty file that tells, without importing Numba, that a kernel is in the cache."""
+    return cache_folder() / f"{key[0].__name__}-{sum(key[1:])}.done"
+
+
+def _is_cached(key: tuple[Any, ...]) -> bool:
+    return os.path.exists(_marker(key))
 
 
 def _compile(key: tuple[Any, ...], args: tuple[Any, ...]) -> Callable[..., Any]:
-    with _lock, contextlib.ExitStack() as held:
-        if key in _compiled:
-            return _compiled[key]
-        import numba
-        from filelock import FileLock
+    with _lock:
+        if key not in _compiled:
+            from whytree import compiler
 
-        function = key[0]
-        _register_kernels()
-        if not _is_cached(function) and sys.stderr is not None and sys.stderr.isatty():
-            print(f"whytree: compiling {function.__name__}, once only...", file=sys.stderr)
-        folder = cache_folder()
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            # Numba's cache has no lock, and two processes filling it together can corrupt it.
-            held.enter_context(FileLock(folder / "lock"))
-            writable = os.access(folder, os.W_OK)
-        except OSError:
-            writable = False
-        users_folder = numba.config.CACHE_DIR  # type: ignore[attr-defined]
-        numba.config.CACHE_DIR = str(folder)  # type: ignore[attr-defined]
-        try:
-            dispatcher = numba.njit(function, nogil=True, cache=writable, **_OPTIONS)
-        finally:
-            numba.config.CACHE_DIR = users_folder  # type: ignore[attr-defined]
-        typeof: Any = numba.typeof
-        dispatcher.compile(tuple(typeof(arg) for arg in args))
-        dispatcher.disable_compile()
-        if writable:
-            (folder / f"{function.__name__}.done").touch()
-        _compiled[key] = dispatcher
+            while _unregistered:
+                compiler.register(*_unregistered.pop())
+            if not _is_cached(key) and is_terminal():
+                print("whytree: compiling for large tables, this once only...", file=sys.stderr)
+            with _locked_cache() as folder:
+                _compiled[key] = compiler.compiled(key[0], args, folder)
+                if folder is not None:
+                    _marker(key).touch()
         return _compiled[key]
 
 
-def _register_kernels() -> None:
-    from numba import extending
+@contextlib.contextmanager
+def _locked_cache() -> Iterator[Path | None]:
+    """None if it cannot be written. Two processes filling Numba's cache together corrupt it."""
+    from filelock import FileLock
 
-    register: Any = extending.register_jitable
-    while _unregistered:
-        function, inlined = _unregistered.pop()
-        register(forceinline=inlined, **_OPTIONS)(function)
+    folder = cache_folder()
+    with contextlib.ExitStack() as held:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            held.enter_context(FileLock(folder / "lock"))
+            is_writable = os.access(folder, os.W_OK)
+        except OSError:
+            is_writable = False
+        yield folder if is_writable else None
 
 
 def _forget_lock() -> None:

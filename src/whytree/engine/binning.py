@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from whytree.arrays import Array, Record, offsets, ranges, record
+from whytree.arrays import Array, offsets, ranges, record
 from whytree.data.cells import Cells, cell
 from whytree.engine.histograms import MOST_BINS
 from whytree.jit import inline, run
 from whytree.threads import each, row_blocks
 
 GRID = 2048
+CHUNK = 256
 # A value's grid square tells the first bin that it can lie in. `reach` bounds how far beyond that
 # it does lie: it is the first stride of a binary search, and 1 on most columns.
 LOCATOR = record(origin="f8", scale="f8", reach="i8", n_bins="i8")
@@ -29,14 +30,16 @@ class Plan(NamedTuple):
 
 class Bins(NamedTuple):
     codes: Array
+    lanes: Array
     tops: Array
     is_mixed: Array
 
 
 @inline
-def _square(locator: Record, value: float) -> int:
-    position = (value - locator["origin"]) * locator["scale"]
-    return int(min(position, GRID - 1.0)) if position > 0 else 0
+def _square(origin: float, scale: float, value: float) -> int:
+    position = (value - origin) * scale
+    position = position if position > 0 else 0.0
+    return int(position if position < GRID - 1 else GRID - 1.0) & (GRID - 1)
 
 
 @inline
@@ -75,7 +78,10 @@ def plan_bins(samples: Array, columns: Array, plan: Plan) -> None:
         code, most_in_square = 0, 1
         for square in range(GRID):
             first_bins[square] = code
-            while code < n_bins - 1 and _square(locator, tops[code]) == square:
+            while (
+                code < n_bins - 1
+                and _square(locator["origin"], locator["scale"], tops[code]) == square
+            ):
                 code += 1
             most_in_square = max(most_in_square, code - int(first_bins[square]))
         locator["reach"] = 1
@@ -83,31 +89,44 @@ def plan_bins(samples: Array, columns: Array, plan: Plan) -> None:
             locator["reach"] *= 2
 
 
+@inline
+def _code_numbers(values: Array, plan: Plan, column: int, words: Array, is_mixed: Array) -> None:
+    locator, tops, first_bins = plan.locators[column], plan.tops[column], plan.first_bins[column]
+    origin, scale, reach, n_bins = (
+        locator["origin"],
+        locator["scale"],
+        locator["reach"],
+        locator["n_bins"],
+    )
+    shift = 8 * (column & 3)
+    for place in range(len(values)):
+        value = values[place]
+        code, stride = int(first_bins[_square(origin, scale, value)]), reach
+        while stride > 1:
+            code += stride * int(tops[(code + stride - 1) & 511] < value)
+            stride >>= 1
+        code = (code + int(tops[code & 511] < value)) & 255
+        is_mixed[code] |= value < tops[code]
+        words[place] |= (code if value == value else n_bins) << shift
+
+
 def code_rows(
-    cells: Cells, plan: Plan, start: int, stop: int, codes: Array, is_mixed: Array
+    cells: Cells, plan: Plan, start: int, stop: int, values: Array, codes: Array, is_mixed: Array
 ) -> None:
     """Write the bins of some rows. A locator without reach belongs to a categorical column."""
     # A chunk of a row-major matrix stays in cache from one column to the next.
-    chunk = 1024 if cells.row_step > 1 else stop - start + 1
-    for first in range(start, stop, chunk):
-        for column in range(len(codes)):
-            locator, coded = plan.locators[column], codes[column][first : min(first + chunk, stop)]
-            tops, first_bins, mixed = plan.tops[column], plan.first_bins[column], is_mixed[column]
-            n_bins, reach = locator["n_bins"], locator["reach"]
-            for place in range(len(coded) if n_bins <= MOST_BINS else 0):
-                value = cell(cells, column, first + place)
-                if value != value:
-                    coded[place] = n_bins
-                elif reach == 0:
-                    coded[place] = int(value)
-                else:
-                    code, stride = int(first_bins[_square(locator, value)]), reach
-                    while stride > 1:
-                        code += stride * int(tops[(code + stride - 1) & 511] < value)
-                        stride >>= 1
-                    code = (code + int(tops[code & 511] < value)) & 255
-                    coded[place] = code
-                    mixed[code] |= tops[code] != value
+    for first in range(start, stop, len(values)):
+        chunk = values[: stop - first]
+        for column in range(len(plan.locators)):
+            words, n_bins = codes[column >> 2][first:], plan.locators[column]["n_bins"]
+            for place in range(len(chunk)):
+                chunk[place] = cell(cells, column, first + place)
+            if plan.locators[column]["reach"]:
+                _code_numbers(chunk, plan, column, words, is_mixed[column])
+            elif n_bins <= MOST_BINS:
+                for place in range(len(chunk)):
+                    code = int(chunk[place] if chunk[place] == chunk[place] else n_bins)
+                    words[place] |= code << 8 * (column & 3)
 
 
 def bin_columns(cells: Cells, columns: Array, threads: int) -> Bins:
@@ -126,11 +145,11 @@ def bin_columns(cells: Cells, columns: Array, threads: int) -> Bins:
     steps = n_rows * n_columns
     run(plan_bins, steps)(np.ascontiguousarray(sample), numeric, plan)
 
-    codes = np.empty((n_columns, n_rows), np.uint8)
+    codes = np.zeros((-(-n_columns // 4), n_rows), np.uint32)
 
     def code_block(block: tuple[int, int]) -> Array:
         is_mixed = np.zeros((n_columns, MOST_BINS + 1), np.bool_)
-        run(code_rows, steps)(cells, plan, block[0], block[1], codes, is_mixed)
+        run(code_rows, steps)(cells, plan, block[0], block[1], np.empty(CHUNK), codes, is_mixed)
         return is_mixed
 
     mixed = np.logical_or.reduce(each(code_block, row_blocks(n_rows, n_columns, threads), threads))
@@ -141,10 +160,15 @@ def bin_columns(cells: Cells, columns: Array, threads: int) -> Bins:
     owners = np.repeat(np.arange(n_columns), lengths)
     planned = owners, np.minimum(numbers, MOST_BINS)
     tops = np.where(columns["is_category"][owners], numbers, plan.tops[planned])
-    return Bins(codes, tops, mixed[planned])
+    lanes = np.full(4 * len(codes), lengths.sum())
+    lanes[:n_columns] = np.where(
+        columns["n_bins"] <= MOST_BINS, columns["first_bin"], lengths.sum()
+    )
+    return Bins(codes, lanes.reshape(-1, 4), tops, mixed[planned])
 
 
 def no_bins(columns: Array) -> Bins:
     """For fits that only sort. Categories still need their place among the bins."""
     columns["first_bin"] = offsets(columns["n_bins"] + 1)
-    return Bins(np.empty((len(columns), 0), np.uint8), np.empty(0), np.empty(0, np.bool_))
+    codes, lanes = np.empty((len(columns), 0), np.uint32), np.empty((0, 4), np.int64)
+    return Bins(codes, lanes, np.empty(0), np.empty(0, np.bool_))

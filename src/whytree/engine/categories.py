@@ -25,8 +25,9 @@ from whytree.engine.records import (
     Groups,
     Rules,
     Search,
+    key_of,
 )
-from whytree.engine.scan import add_point, best_cut
+from whytree.engine.scan import Limits, add_point, best_cut
 from whytree.engine.sorting import sort_items
 from whytree.jit import inline, kernel
 
@@ -119,9 +120,18 @@ def _improve_subset(
 
 @inline
 def _cut_ordered(
-    rules: Rules, focus: Focus, search: Search, count: int, slot: int, to_beat: float
+    rules: Rules,
+    focus: Focus,
+    search: Search,
+    count: int,
+    slot: int,
+    candidate: Record,
+    best: float,
 ) -> float:
-    """Order the categories by one class's share, or by their mean, and cut that list."""
+    """Order the categories by one class's share, or by their mean, and cut that list.
+
+    The cut is kept if it gains more than `best`, and the greater of the two is returned.
+    """
     groups, items, points = search.groups, search.sort.items, search.points
     for group in range(count):
         items[group]["value"] = mean_of(rules, groups.tallies[group], slot)
@@ -129,14 +139,16 @@ def _cut_ordered(
     sort_items(search.sort, count)
     length = 0
     for rank in range(count):
-        length = add_point(rules, points, length, rank, 0.0, groups.tallies[items[rank]["place"]])
-    entries, min_side = points.entries[:length], rules.min_leaf * NEARLY
-    score, place, _ = best_cut(rules, focus, entries, points.members, search.scan, -1, min_side, 0)
-    if score <= to_beat + focus.tolerance:
-        return to_beat
+        length = add_point(rules, points, length, rank, 0.0, groups.tallies, items[rank]["place"])
+    # The missing rows are in the list, so their tally starts on the right with all the others.
+    cut = Limits(1 if rules.missing == LEARN_SIDE else -1, rules.min_leaf * NEARLY, best, 0)
+    entries = points.entries[:length]
+    gain = best_cut(rules, focus, entries, points.members, search.tallies, cut, candidate)
+    if gain <= best + focus.tolerance:
+        return best
     for rank in range(count):
-        groups.children[items[rank]["place"]] = rank > entries[place] >> 32
-    return score
+        groups.children[items[rank]["place"]] = rank > key_of(entries[candidate["place"]])
+    return gain
 
 
 @inline
@@ -159,7 +171,7 @@ def search_subsets(
     sides: Array,
 ) -> None:
     """Find the best two subsets of the first `n_known` groups, unless none can reach `to_beat`."""
-    groups, tallies = search.groups, search.scan.tallies
+    groups, tallies = search.groups, search.tallies
     learns_side = rules.missing == LEARN_SIDE and size_of(rules, tallies[MISSING]) > 0
     count, whole = n_known + int(learns_side), tallies[TOTAL if learns_side else KNOWN]
     if count < 2:
@@ -172,17 +184,19 @@ def search_subsets(
         return
     best = NO_GAIN
     if not is_orderable and count <= MOST_TO_ENUMERATE:
-        best = _enumerate_subsets(rules, focus.tolerance, groups, count, tallies, whole)
+        best = _enumerate_subsets(rules, focus.tolerance, groups, count, tallies, whole) - base
     else:
         for slot in range(1 if is_orderable else len(whole)):
             if is_orderable or whole[slot] > 0:
-                best = _cut_ordered(rules, focus, search, count, slot, best)
+                best = _cut_ordered(rules, focus, search, count, slot, candidate, best)
         if not is_orderable and best > NO_GAIN:
-            best = _improve_subset(rules, focus.tolerance, groups, count, tallies, best)
+            best = (
+                _improve_subset(rules, focus.tolerance, groups, count, tallies, base + best) - base
+            )
     # The first category always goes to the first child.
     for group in range(n_known):
         sides[group]["code"] = groups.codes[group]
         sides[group]["child"] = groups.children[group] ^ groups.children[0]
-    candidate["gain"], candidate["n_sides"] = best - base, n_known
+    candidate["gain"], candidate["n_sides"] = best, n_known
     if learns_side:
         candidate["missing_child"] = groups.children[n_known] ^ groups.children[0]

@@ -35,6 +35,32 @@ def side_score(criterion: int, terms: float, mass: float) -> float:
 
 
 @inline
+def pair_score(criterion: int, mass: float, part: float) -> float:
+    """The score of a side whose second class, or sum of deviations, is `part`."""
+    if criterion == SQUARED_ERROR:
+        return side_score(criterion, term(criterion, part), mass)
+    part = min(max(part, 0.0), mass)
+    return side_score(criterion, term(criterion, part) + term(criterion, mass - part), mass)
+
+
+@inline
+def gain_per_excess(criterion: int, share: float) -> float:
+    """The c in: gain <= c * excess^2 * mass / (left mass * right mass).
+
+    It is an equality for Gini and squared error. For entropy it is the chi-squared bound.
+    """
+    if criterion == ENTROPY:
+        return 1 / (math.log(2) * max(share * (1 - share), 1e-300))
+    return 1.0 if criterion == SQUARED_ERROR else 2.0
+
+
+@inline
+def sum_of(rules: Rules, tally: Array) -> float:
+    """The second class, or the sum of deviations."""
+    return np.float64(tally[ABOVE] + tally[BELOW] if rules.criterion == SQUARED_ERROR else tally[1])
+
+
+@inline
 def size_of(rules: Rules, tally: Array) -> float:
     size = 0.0
     for slot in range(1 if rules.criterion == SQUARED_ERROR else len(tally)):

@@ -3,24 +3,26 @@
 from whytree.arrays import Array
 from whytree.data.cells import cell
 from whytree.engine.bounds import bound_apart, bound_close
-from whytree.engine.criteria import add_tally, clear, copy_into, score_of, size_of
+from whytree.engine.criteria import add_member, add_tally, clear, copy_into, score_of, size_of
 from whytree.engine.records import (
     KNOWN,
     LEARN_SIDE,
     LEFT,
     MISSING,
-    NOTHING,
     RIGHT,
     SQUARED_ERROR,
+    WEIGHT,
     Data,
     Focus,
     Points,
     Rules,
     SortSpace,
+    code_in,
+    place_of,
 )
 from whytree.engine.scan import add_point
 from whytree.engine.sorting import sort_items
-from whytree.jit import kernel
+from whytree.jit import inline, kernel
 
 MOST_BINS = 255  # with the missing cells' bin, they fit in a byte
 CHUNK = 1024  # members counted at a time, so that they stay in the fastest cache
@@ -28,29 +30,42 @@ CHUNK = 1024  # members counted at a time, so that they stay in the fastest cach
 BOUND_MARGIN = 1000
 
 
+@inline
+def _count_four(
+    is_regression: bool, chunk: Array, words: Array, lanes: Array, histogram: Array
+) -> None:
+    firsts = lanes[0], lanes[1], lanes[2], lanes[3]
+    for place in range(len(chunk)):
+        word, slot = words[place], chunk[place]["slot"]
+        weight, amount = chunk[place]["weight"], chunk[place]["amount"]
+        for lane in range(4):
+            code = place_of(firsts[lane] + code_in(word, lane))
+            histogram[code, slot] += amount
+            if is_regression:
+                histogram[code, WEIGHT] += weight
+
+
 @kernel
-def count_bins(rules: Rules, data: Data, members: Array, histogram: Array) -> None:
+def count_bins(rules: Rules, data: Data, members: Array, words: Array, histogram: Array) -> None:
     """Tally a node's members in every column's bins. `histogram` is [bin, slot]."""
-    for place in range(len(histogram)):
-        clear(histogram[place])
-    is_regression = rules.criterion == SQUARED_ERROR
+    for code in range(len(histogram)):
+        clear(histogram[code])
     for start in range(0, len(members), CHUNK):
         chunk = members[start : start + CHUNK]
-        for column in range(len(data.columns)):
-            n_bins, codes = data.columns[column]["n_bins"], data.codes[column]
-            bins = histogram[data.columns[column]["first_bin"] :]
+        for four in range(len(data.codes)):
+            # In a loop of their own, the scattered reads wait for memory together.
+            codes = data.codes[four]
             for place in range(len(chunk)):
-                member = chunk[place]
-                if n_bins <= MOST_BINS:
-                    code = int(codes[member["row"]])
-                else:
-                    value = cell(data.cells, column, member["row"])
-                    code = (int(value) if value == value else n_bins) & 0xFFFFFFFF
-                bins[code, member["slot"]] += member["amount"]
-                if is_regression:
-                    bins[code, 0] += member["weight"]
+                words[place] = codes[chunk[place]["row"]]
+            _count_four(rules.criterion == SQUARED_ERROR, chunk, words, data.lanes[four], histogram)
         if data.is_cancelled[0]:
             return
+    for column in range(len(data.columns)):
+        first_bin, n_bins = data.columns[column]["first_bin"], data.columns[column]["n_bins"]
+        for place in range(len(members) if n_bins > MOST_BINS else 0):
+            value = cell(data.cells, column, members[place]["row"])
+            code = int(value) if value == value else n_bins
+            add_member(rules, histogram[first_bin + code], members[place])
 
 
 @kernel
@@ -71,7 +86,7 @@ def mark_promising(
     clear(is_promising)
     found = False
     for missing_child in range(2 if learns_side else 1):
-        copy_into(before, tallies[NOTHING])
+        clear(before)
         copy_into(after, tallies[KNOWN])
         if learns_side:
             add_tally(tallies[LEFT + missing_child], tallies[MISSING], 1.0)
@@ -95,10 +110,11 @@ def sort_promising(
     data: Data, column: int, members: Array, is_promising: Array, space: SortSpace
 ) -> int:
     """Sort the members that lie in marked bins, and return their number."""
-    codes, items, count = data.codes[column], space.items, 0
+    codes, items, count = data.codes[column >> 2], space.items, 0
     for place in range(len(members)):
-        items[count]["place"] = place
-        count += int(is_promising[codes[members[place]["row"]]])
+        if is_promising[code_in(codes[members[place]["row"]], column)]:
+            items[count]["place"] = place
+            count += 1
     for place in range(count):
         items[place]["value"] = cell(data.cells, column, members[items[place]["place"]]["row"])
     sort_items(space, count)
@@ -122,5 +138,5 @@ def list_bins(
             n_listed += 1
         if n_listed == first_item:
             key += 1
-            length = add_point(rules, points, length, key, tops[code], bins[code])
+            length = add_point(rules, points, length, key, tops[code], bins, code)
     return length

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from whytree.arrays import Array, Record
-from whytree.engine.histograms import MOST_BINS
+from whytree.engine.histograms import CHUNK, MOST_BINS
 from whytree.engine.partition import Parts
 from whytree.engine.records import (
     CANDIDATE,
@@ -14,13 +14,11 @@ from whytree.engine.records import (
     ITEM,
     MEMBER,
     RIGHT,
-    SWEPT,
     USE_SURROGATES,
     Data,
     Groups,
     Points,
     Rules,
-    ScanSpace,
     Search,
     SortSpace,
 )
@@ -57,9 +55,7 @@ def _new_search(data: Data, n_members: int, width: int) -> Search:
     return Search(
         candidates=np.zeros(len(columns), CANDIDATE),
         sides=np.empty(_n_bins(data), SIDE),
-        scan=ScanSpace(
-            np.zeros((RIGHT + 1, width)), np.empty(length, SWEPT), np.empty(length, SWEPT)
-        ),
+        tallies=np.zeros((RIGHT + 1, width)),
         sort=SortSpace(
             np.empty(length, ITEM),
             np.empty(length, ITEM),
@@ -71,11 +67,13 @@ def _new_search(data: Data, n_members: int, width: int) -> Search:
             np.empty((n_groups, width)), np.empty(n_groups, np.int64), np.zeros(n_groups, np.int64)
         ),
         is_promising=np.zeros(MOST_BINS + 1, np.bool_),
+        chunk_codes=np.empty(CHUNK, np.uint32),
     )
 
 
 def _n_bins(data: Data) -> int:
-    return int(data.columns["n_bins"].sum()) + len(data.columns)
+    """With each column's missing bin, and the spare one."""
+    return int(data.columns["n_bins"].sum()) + len(data.columns) + 1
 
 
 def _with_room(array: Array, needed: int) -> Array:

@@ -13,7 +13,7 @@ from whytree.arrays import Array, Record
 from whytree.data.cells import cell
 from whytree.engine.criteria import clear, copy_into
 from whytree.engine.histograms import MOST_BINS
-from whytree.engine.records import Data, place_of
+from whytree.engine.records import Data, code_in, place_of
 from whytree.engine.search import is_constant
 from whytree.jit import inline, kernel
 from whytree.model.nodes import NO_ANSWER, answer_of
@@ -63,10 +63,10 @@ def assign_branches(
             is_unsure = holds_cut and data.is_mixed[first_bin + code]
             by_bin[code] = LOOK_CLOSER if is_unsure else answer_of(test, sides, top)
         by_bin[n_bins] = NO_ANSWER
-    codes = data.codes[column]
+    codes = data.codes[column >> 2]
     for place in range(len(members)):
         row = members[place]["row"]
-        branch = int(by_bin[codes[row]]) if reads_bins else LOOK_CLOSER
+        branch = int(by_bin[code_in(codes[row], column)]) if reads_bins else LOOK_CLOSER
         if branch == LOOK_CLOSER:
             branch = answer_of(test, sides, cell(data.cells, column, row))
         branches[place] = n_children if branch == NO_ANSWER else branch

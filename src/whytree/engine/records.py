@@ -61,7 +61,10 @@ class Data(NamedTuple):
 
     cells: Cells
     columns: Array
-    codes: Array  # [column, row] bin number, for the columns whose bins fit in a byte
+    codes: Array  # [column // 4, row] the bin numbers of four columns, a byte each
+    lanes: (
+        Array  # [column // 4, column % 4] the column's first bin, or a spare one if it has no byte
+    )
     tops: Array  # [bin] the greatest value that the bin takes
     is_mixed: Array  # [bin] it holds a value other than its top
     targets: Array  # [row] for regression
@@ -97,6 +100,7 @@ CANDIDATE = record(
     low="f8",
     high="f8",
     middle="f8",
+    left_size="f8",
     place="i8",
     missing_child="i4",
     n_sides="i4",
@@ -111,7 +115,6 @@ GROWN_NODE = record(**LINK_FIELDS, mean="f8", impurity="f8", lower="f8", upper="
 # An entry of a sorted list is key << 32 | the member's place in its node. Equal cells share a key.
 MISSING_KEY = (1 << 31) - 1
 ITEM = record(value="f8", place="i8")
-SWEPT = record(score="f8", size="f8", mean="f8")
 
 
 @inline
@@ -124,6 +127,12 @@ def place_of(entry: int) -> int:
     return entry & 0xFFFFFFFF
 
 
+@inline
+def code_in(word: int, column: int) -> int:
+    """A column's bin number, from its word of `Data.codes`."""
+    return word >> 8 * (column & 3) & 255
+
+
 class SortSpace(NamedTuple):
     items: Array
     spare: Array
@@ -131,14 +140,8 @@ class SortSpace(NamedTuple):
     ranges: Array
 
 
-# Rows of `ScanSpace.tallies`. NOTHING stays zero.
-TOTAL, KNOWN, MISSING, NOTHING, RUNNING, LEFT, RIGHT = range(7)
-
-
-class ScanSpace(NamedTuple):
-    tallies: Array
-    forward: Array
-    backward: Array
+# The rows of `Search.tallies`.
+TOTAL, KNOWN, MISSING, LEFT, RIGHT = range(5)
 
 
 class Points(NamedTuple):
@@ -162,8 +165,9 @@ class Search(NamedTuple):
 
     candidates: Array  # [column]
     sides: Array  # each categorical candidate's, from the column's first bin
-    scan: ScanSpace
+    tallies: Array
     sort: SortSpace
     points: Points
     groups: Groups
     is_promising: Array  # [bin of one column]
+    chunk_codes: Array

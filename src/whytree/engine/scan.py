@@ -1,14 +1,17 @@
 """The one scan: the best cut in a sorted list, whether its entries are rows, bins or categories."""
 
 import math
+from typing import NamedTuple
 
 from whytree.arrays import Array, Record
 from whytree.engine.criteria import (
-    copy_into,
+    gain_per_excess,
     mass_of,
+    pair_score,
     score_of,
     side_score,
     size_of,
+    sum_of,
     term,
     terms_of,
     xlogx,
@@ -20,72 +23,38 @@ from whytree.engine.records import (
     BY_QUINLAN,
     KNOWN,
     LEARN_SIDE,
+    LEFT,
     MISSING,
     NEARLY,
     NO_GAIN,
-    NOTHING,
-    RUNNING,
+    RIGHT,
     SQUARED_ERROR,
-    WEIGHT,
     Focus,
     Points,
     Rules,
-    ScanSpace,
     key_of,
     place_of,
 )
 from whytree.jit import inline, kernel
 
 
-@inline
-def _sweep(
-    rules: Rules, entries: Array, members: Array, tally: Array, is_backward: bool, swept: Array
-) -> None:
-    """Record the side that grows from `tally` as it takes in the entries, from either end.
+class Limits(NamedTuple):
+    """Which cuts a scan may return."""
 
-    Each side is summed from its own end, so that no subtraction can cancel a light side away.
-    """
-    criterion, class_weights = rules.criterion, rules.class_weights
-    size, mass, terms = size_of(rules, tally), mass_of(rules, tally), terms_of(rules, tally)
-    place, step = (len(entries) - 1, -1) if is_backward else (0, 1)
-    if criterion == SQUARED_ERROR:
-        deviation = tally[ABOVE] + tally[BELOW]
-        for count in range(len(entries)):
-            member = members[place_of(entries[place_of(place + step * count)])]
-            size += member["weight"]
-            deviation += member["amount"]
-            swept[count]["score"] = side_score(criterion, term(criterion, deviation), size)
-            swept[count]["size"] = size
-            if rules.is_monotonic:
-                swept[count]["mean"] = deviation / size
-    elif len(tally) == 2:
-        # Two sums fit in registers, which halves the time of the commonest case.
-        first_weight, second_weight = class_weights[0], class_weights[1]
-        first, second = tally[0], tally[1]
-        for count in range(len(entries)):
-            member = members[place_of(entries[place_of(place + step * count)])]
-            to_second = member["amount"] * member["slot"]
-            first += member["amount"] - to_second
-            second += to_second
-            first_mass, second_mass = first * first_weight, second * second_weight
-            terms = term(criterion, first_mass) + term(criterion, second_mass)
-            swept[count]["score"] = side_score(criterion, terms, first_mass + second_mass)
-            swept[count]["size"] = first + second
-            if rules.is_monotonic:
-                swept[count]["mean"] = second_mass / (first_mass + second_mass)
-    else:
-        for count in range(len(entries)):
-            member = members[place_of(entries[place_of(place + step * count)])]
-            slot, amount = member["slot"], member["amount"]
-            before, class_weight = tally[slot], class_weights[slot]
-            tally[slot] = before + amount
-            terms += term(criterion, (before + amount) * class_weight) - term(
-                criterion, before * class_weight
-            )
-            size += amount
-            mass += amount * class_weight
-            swept[count]["score"] = side_score(criterion, terms, mass)
-            swept[count]["size"] = size
+    missing_child: int  # the side that the missing rows join, or -1
+    min_side: float
+    least_gain: float
+    direction: int
+
+
+@inline
+def _start_sides(tallies: Array, missing_child: int) -> None:
+    """All the known rows start on the right. The missing ones join a side, or neither."""
+    for slot in range(tallies.shape[1]):
+        tallies[LEFT, slot] = tallies[MISSING, slot] * int(missing_child == 0)
+        tallies[RIGHT, slot] = tallies[KNOWN, slot] + tallies[MISSING, slot] * int(
+            missing_child == 1
+        )
 
 
 @inline
@@ -95,39 +64,143 @@ def _keeps_order(focus: Focus, direction: int, left: float, right: float) -> boo
     return direction * (right - left) >= 0 and focus.lower <= least and greatest <= focus.upper
 
 
+@inline
+def _is_cut(entries: Array, place: int, left_size: float, size: float, min_side: float) -> bool:
+    is_gap = key_of(entries[place]) != key_of(entries[place + 1])
+    return is_gap & (left_size >= min_side) & (size - left_size >= min_side)
+
+
+@inline
+def _scan_pair(
+    rules: Rules,
+    focus: Focus,
+    entries: Array,
+    members: Array,
+    tallies: Array,
+    cut: Limits,
+    candidate: Record,
+) -> float:
+    """Two classes or a number: a side is then just its size and one sum, which stay in registers.
+
+    The sum is of the second class, or of the deviations. Its excess over the side's fair share
+    limits the gain (see `gain_per_excess`), so nearly every cut is dismissed without being scored.
+    """
+    criterion, is_regression = rules.criterion, rules.criterion == SQUARED_ERROR
+    first_weight, second_weight = rules.class_weights[0], rules.class_weights[1]
+    left_size, left_sum = size_of(rules, tallies[LEFT]), sum_of(rules, tallies[LEFT])
+    size, total = (
+        left_size + size_of(rules, tallies[RIGHT]),
+        left_sum + sum_of(rules, tallies[RIGHT]),
+    )
+    surplus = second_weight - first_weight
+    mass = size * first_weight + total * surplus
+    fair = total * second_weight / mass
+    parent = pair_score(criterion, mass, total * second_weight)
+    per_gain = 1 / (gain_per_excess(criterion, fair) * mass)
+    best, to_beat = NO_GAIN, cut.least_gain - focus.tolerance
+    bar = (to_beat - focus.tolerance) * per_gain
+    for place in range(len(entries) - 1):
+        member = members[place_of(entries[place])]
+        left_size += member["weight"]
+        left_sum += member["amount"] * (1 if is_regression else member["slot"])
+        left_mass, left_part = (
+            left_size * first_weight + left_sum * surplus,
+            left_sum * second_weight,
+        )
+        excess, right_mass = left_part - fair * left_mass, mass - left_mass
+        if excess * excess < bar * left_mass * right_mass or right_mass <= 0:
+            continue
+        if not _is_cut(entries, place, left_size, size, cut.min_side):
+            continue
+        right_part = total * second_weight - left_part
+        score = pair_score(criterion, left_mass, left_part) + pair_score(
+            criterion, right_mass, right_part
+        )
+        if score - parent <= to_beat:
+            continue
+        if cut.direction:
+            left_mean, right_mean = left_part / left_mass, right_part / right_mass
+            if not _keeps_order(focus, cut.direction, left_mean, right_mean):
+                continue
+            candidate["middle"] = focus.mean + (left_mean + right_mean) / 2
+        best, candidate["place"], candidate["left_size"] = score - parent, place, left_size
+        to_beat = best + focus.tolerance
+        bar = best * per_gain
+    return best
+
+
+@inline
+def _scan_classes(
+    rules: Rules,
+    focus: Focus,
+    entries: Array,
+    members: Array,
+    tallies: Array,
+    cut: Limits,
+    candidate: Record,
+) -> float:
+    """Any number of classes: an entry changes one term on each side."""
+    criterion, left, right = rules.criterion, tallies[LEFT], tallies[RIGHT]
+    left_size, left_mass, left_terms = (
+        size_of(rules, left),
+        mass_of(rules, left),
+        terms_of(rules, left),
+    )
+    size, mass = left_size + size_of(rules, right), left_mass + mass_of(rules, right)
+    right_terms, all_terms = terms_of(rules, right), 0.0
+    for slot in range(len(left)):
+        all_terms += term(criterion, (left[slot] + right[slot]) * rules.class_weights[slot])
+    parent = side_score(criterion, all_terms, mass)
+    best, to_beat = NO_GAIN, cut.least_gain - focus.tolerance
+    for place in range(len(entries) - 1):
+        member = members[place_of(entries[place])]
+        slot, amount = member["slot"], member["amount"]
+        weight, on_left, on_right = rules.class_weights[slot], left[slot], right[slot]
+        left[slot], right[slot] = on_left + amount, on_right - amount
+        left_terms += term(criterion, (on_left + amount) * weight) - term(
+            criterion, on_left * weight
+        )
+        right_terms += term(criterion, (on_right - amount) * weight) - term(
+            criterion, on_right * weight
+        )
+        left_size += amount
+        left_mass += amount * weight
+        right_mass = mass - left_mass
+        # Rounding must not let a light side score more than a pure one would.
+        right_score = side_score(
+            criterion, min(right_terms, term(criterion, right_mass)), right_mass
+        )
+        gain = side_score(criterion, left_terms, left_mass) + right_score - parent
+        if gain > to_beat and _is_cut(entries, place, left_size, size, cut.min_side):
+            best, candidate["place"], candidate["left_size"] = gain, place, left_size
+            to_beat = best + focus.tolerance
+    return best
+
+
 @kernel
 def best_cut(
     rules: Rules,
     focus: Focus,
     entries: Array,
     members: Array,
-    space: ScanSpace,
-    missing_child: int,
-    min_side: float,
-    direction: int,
-) -> tuple[float, int, int]:
-    """The best score, the last entry before that cut, and the number of admissible cuts.
+    tallies: Array,
+    cut: Limits,
+    candidate: Record,
+) -> float:
+    """The gain of the first best cut within the limits. `candidate` gets the entry before it."""
+    _start_sides(tallies, cut.missing_child)
+    if rules.criterion == SQUARED_ERROR or tallies.shape[1] == 2:
+        return _scan_pair(rules, focus, entries, members, tallies, cut, candidate)
+    return _scan_classes(rules, focus, entries, members, tallies, cut, candidate)
 
-    The missing rows join `missing_child`, or neither side if that is -1.
-    """
-    last = len(entries) - 1
-    for child in range(2):
-        running = space.tallies[RUNNING]
-        copy_into(running, space.tallies[MISSING if child == missing_child else NOTHING])
-        swept = space.backward if child else space.forward
-        _sweep(rules, entries[child : last + child], members, running, child == 1, swept)
-    best, to_beat, best_place, n_cuts = NO_GAIN, NO_GAIN, -1, 0
-    for place in range(last):
-        left, right = space.forward[place], space.backward[place_of(last - 1 - place)]
-        is_cut = key_of(entries[place]) != key_of(entries[place + 1])
-        is_admissible = is_cut & (min(left["size"], right["size"]) >= min_side)
-        n_cuts += int(is_admissible)
-        score = left["score"] + right["score"] if is_admissible else NO_GAIN
-        if score > to_beat and (
-            direction == 0 or _keeps_order(focus, direction, left["mean"], right["mean"])
-        ):
-            best, to_beat, best_place = score, score + focus.tolerance, place
-    return best, best_place, n_cuts
+
+@inline
+def _count_cuts(entries: Array, members: Array, size: float, min_side: float) -> int:
+    count, left_size = 0, 0.0
+    for place in range(len(entries) - 1):
+        left_size += members[place_of(entries[place])]["weight"]
+        count += int(_is_cut(entries, place, left_size, size, min_side))
+    return count
 
 
 @inline
@@ -138,63 +211,58 @@ def _min_side(rules: Rules, known: Array) -> float:
     return max(rules.min_leaf, min(25.0, 0.1 * size_of(rules, known) / len(known))) * NEARLY
 
 
-@kernel
+@inline
 def search_threshold(
     rules: Rules,
     focus: Focus,
     entries: Array,
     members: Array,
-    space: ScanSpace,
+    tallies: Array,
     direction: int,
+    least_gain: float,
     candidate: Record,
 ) -> None:
     """Fill in a numeric column's candidate from its known entries and KNOWN and MISSING tallies.
 
-    A `place` at the last entry stands for the test "is missing".
+    Cuts below `least_gain` may be passed over. A `place` at the last entry stands for "is missing".
     """
-    known, missing = space.tallies[KNOWN], space.tallies[MISSING]
+    known, missing = tallies[KNOWN], tallies[MISSING]
     known_size, missing_size = size_of(rules, known), size_of(rules, missing)
     learns_side = rules.missing == LEARN_SIDE and missing_size > 0
-    min_side = _min_side(rules, known)
-    best, best_place, n_cuts = NO_GAIN, -1, 0
+    min_side, best, best_place = _min_side(rules, known), NO_GAIN, -1
     for trial in range(2 if learns_side else 1):
-        child = 1 - trial if learns_side else -1
-        score, place, n_cuts = best_cut(
-            rules, focus, entries, members, space, child, min_side, direction
-        )
-        is_lower_tie = score >= best - focus.tolerance and 0 <= place < best_place
-        if score > best + focus.tolerance or is_lower_tie:
-            best, best_place = score, place
-            left, right = space.forward[place], space.backward[len(entries) - 2 - place]
-            candidate["missing_child"] = child
-            if direction:
-                candidate["middle"] = focus.mean + (left["mean"] + right["mean"]) / 2
-            if rules.selection != BY_GAIN:
-                parts = xlogx(left["size"]) + xlogx(right["size"]) + xlogx(missing_size)
-                candidate["split_information"] = xlogx(focus.weight) - parts
+        child, middle = 1 - trial if learns_side else -1, candidate["middle"]
+        cut = Limits(child, min_side, max(least_gain, best), direction)
+        gain = best_cut(rules, focus, entries, members, tallies, cut, candidate)
+        if gain > best + focus.tolerance or (gain > NO_GAIN and candidate["place"] < best_place):
+            best, best_place, candidate["missing_child"] = gain, candidate["place"], child
+        else:
+            candidate["middle"] = middle
     if learns_side and min(known_size, missing_size) >= min_side:
-        score = score_of(rules, known) + score_of(rules, missing)
-        if score > best + focus.tolerance:
-            best, best_place = score, len(entries) - 1
-            candidate["missing_child"] = 1
-    gain = best - (focus.score if learns_side or missing_size == 0 else score_of(rules, known))
-    if rules.selection == BY_QUINLAN and n_cuts:
-        # The cost of saying which cut was chosen.
-        gain -= math.log2(n_cuts)
-        gain = gain if gain > focus.tolerance else NO_GAIN
-    candidate["gain"], candidate["place"] = gain, best_place
+        gain = score_of(rules, known) + score_of(rules, missing) - focus.score
+        if gain > best + focus.tolerance:
+            best, best_place, candidate["missing_child"] = gain, len(entries) - 1, 1
+    if rules.selection != BY_GAIN and best_place >= 0:
+        left_size = candidate["left_size"]
+        parts = xlogx(left_size) + xlogx(known_size - left_size) + xlogx(missing_size)
+        candidate["split_information"] = xlogx(focus.weight) - parts
+        if rules.selection == BY_QUINLAN:
+            # The cost of saying which cut was chosen.
+            best -= math.log2(_count_cuts(entries, members, known_size, min_side))
+            best = best if best > focus.tolerance else NO_GAIN
+    candidate["gain"], candidate["place"] = best, best_place
 
 
 @inline
 def add_point(
-    rules: Rules, points: Points, count: int, key: int, value: float, tally: Array
+    rules: Rules, points: Points, count: int, key: int, value: float, tallies: Array, row: int
 ) -> int:
-    """Append a tally to a list as members of one key. Returns the list's new length."""
+    """Append one of some tallies to a list, as members of one key. Returns the list's length."""
     is_regression = rules.criterion == SQUARED_ERROR
-    for slot in range(1 if is_regression else len(tally)):
-        member = points.members[count]
-        member["slot"], member["weight"] = slot, tally[slot]
-        member["amount"] = tally[ABOVE] + tally[BELOW] if is_regression else tally[slot]
-        points.entries[count], points.values[count] = key << 32 | count, value
-        count += int(tally[WEIGHT if is_regression else slot] > 0)
+    for slot in range(1 if is_regression else tallies.shape[1]):
+        member, weight = points.members[place_of(count)], tallies[place_of(row), slot]
+        member["slot"], member["weight"] = slot, weight
+        member["amount"] = tallies[row, ABOVE] + tallies[row, BELOW] if is_regression else weight
+        points.entries[place_of(count)], points.values[place_of(count)] = key << 32 | count, value
+        count += int(weight > 0)
     return count

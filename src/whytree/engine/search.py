@@ -99,7 +99,7 @@ def search_columns(
     A histogram gets two rounds. The first finds the best cuts between bins. The second looks inside
     the bins that could match the best of those, which always include the bins on either side of it.
     """
-    is_sorted, tallies, points = first_entry >= 0, search.scan.tallies, search.points
+    is_sorted, tallies, points = first_entry >= 0, search.tallies, search.points
     best = NO_GAIN
     for step in range(len(data.columns) * (1 if is_sorted else 2)):
         is_refining = step >= len(data.columns)
@@ -151,7 +151,9 @@ def search_columns(
             listed, entries = points.members, points.entries[:length]
         if len(entries) == 0:
             continue
-        search_threshold(rules, focus, entries, listed, search.scan, about["direction"], candidate)
+        search_threshold(
+            rules, focus, entries, listed, tallies, about["direction"], to_beat, candidate
+        )
         place = candidate["place"]
         if place == len(entries) - 1:
             candidate["low"] = candidate["high"] = math.inf

@@ -203,7 +203,7 @@ def _add_children(
 
 
 @inline
-def _pass_histograms_down(rules: Rules, data: Data, work: Work) -> None:
+def _pass_histograms_down(rules: Rules, data: Data, work: Work, words: Array) -> None:
     """Count the smaller of two children. The larger is what then remains of the parent."""
     n_pending = work.state[0]["n_pending"]
     larger, smaller = work.pending[n_pending - 2], work.pending[n_pending - 1]
@@ -211,7 +211,7 @@ def _pass_histograms_down(rules: Rules, data: Data, work: Work) -> None:
         return
     smaller["slot"] += 1
     remaining, counted = work.histograms[larger["slot"]], work.histograms[smaller["slot"]]
-    count_bins(rules, data, work.members[smaller["start"] : smaller["stop"]], counted)
+    count_bins(rules, data, work.members[smaller["start"] : smaller["stop"]], words, counted)
     for code in range(len(remaining)):
         add_tally(remaining[code], counted[code], -1.0)
     larger["has_histogram"] = smaller["has_histogram"] = True
@@ -232,7 +232,7 @@ def _prepare(
                 return
         task["is_sorted"] = True
     else:
-        count_bins(rules, data, members, work.histograms[task["slot"]])
+        count_bins(rules, data, members, search.chunk_codes, work.histograms[task["slot"]])
 
 
 @inline
@@ -264,7 +264,7 @@ def grow_nodes(
         work.current[0] = work.pending[state["n_pending"]]
         members = work.members[task["start"] : task["stop"]]
         histogram = work.histograms[task["slot"]]
-        link, total = grown.nodes[task["node"]], search.scan.tallies[TOTAL]
+        link, total = grown.nodes[task["node"]], search.tallies[TOTAL]
 
         bins = histogram[: columns[0]["n_bins"] + 1 if task["has_histogram"] else 0]
         focus = summarise(rules, data.targets, members, bins, task["lower"], task["upper"], total)
@@ -353,5 +353,5 @@ def grow_nodes(
         if task["is_sorted"]:
             partition_lists(work.lists, task["first_entry"], len(members), n_children, parts)
         elif n_children == 2 and data.has_whole_counts:
-            _pass_histograms_down(rules, data, work)
+            _pass_histograms_down(rules, data, work, search.chunk_codes)
     return True

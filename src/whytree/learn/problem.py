@@ -82,6 +82,7 @@ def pose(training: Training, settings: Settings) -> Problem:
         cells=training.cells,
         columns=columns,
         codes=bins.codes,
+        lanes=bins.lanes,
         tops=bins.tops,
         is_mixed=bins.is_mixed,
         targets=targets,

@@ -1,0 +1,88 @@
+"""How Numba is driven. Only `jit` imports this, and only when it needs compiled code."""
+
+import contextlib
+import gc
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+from numba.extending import register_jitable
+
+# Kernels allocate nothing, so they need no reference counts, which would dominate the small calls.
+OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+class _InnerLibrary(JITCodeLibrary):
+    """The code of an inner kernel, which leaves linking and optimising to the outermost one.
+
+    Numba would optimise each kernel again inside every kernel above it, which takes half as long
+    again in all.
+    """
+
+    def __init__(self, codegen: Any, name: str) -> None:
+        super().__init__(codegen, name)
+        self.callees: list[_InnerLibrary] = []
+
+    def add_linking_library(self, library: Any) -> None:
+        if isinstance(library, _InnerLibrary):
+            self.callees += [library, *library.callees]
+        else:
+            super().add_linking_library(library)
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+
+class _OuterLibrary(JITCodeLibrary):
+    def add_linking_library(self, library: Any) -> None:
+        for needed in (library, *getattr(library, "callees", ())):
+            super().add_linking_library(needed)
+
+
+class _InnerCompiler(Compiler):
+    library_class: type[JITCodeLibrary] = _InnerLibrary
+
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = self.library_class(self.state.targetctx.codegen(), function.__name__)
+        self.state.library.enable_object_caching()
+        return super().compile_extra(function)
+
+
+class _OuterCompiler(_InnerCompiler):
+    library_class = _OuterLibrary
+
+
+def register(function: Callable[..., Any], is_inlined: bool) -> None:
+    """Let compiled code call a plain function."""
+    register_jitable(forceinline=is_inlined, pipeline_class=_InnerCompiler, **OPTIONS)(function)
+
+
+@contextlib.contextmanager
+def _configured(**settings: Any) -> Iterator[None]:
+    """Numba's settings are global, so the user's come back afterwards."""
+    before, was_collecting = (
+        {name: getattr(numba.config, name) for name in settings},
+        gc.isenabled(),
+    )
+    vars(numba.config).update(settings)
+    gc.disable()
+    try:
+        yield
+    finally:
+        vars(numba.config).update(before)
+        if was_collecting:
+            gc.enable()
+
+
+def compiled(function: Callable[..., Any], args: tuple[Any, ...], cache: Path | None) -> Any:
+    """The function for arguments of just these types, from the cache if it is there."""
+    # Most loops run over two or three slots, and vectorising them only slows them down.
+    with _configured(CACHE_DIR=str(cache or ""), LOOP_VECTORIZE=0):
+        options = {"nogil": True, "cache": cache is not None, "pipeline_class": _OuterCompiler}
+        dispatcher = numba.njit(function, **options, **OPTIONS)
+        dispatcher.compile(tuple(numba.typeof(arg) for arg in args))
+    dispatcher.disable_compile()
+    return dispatcher

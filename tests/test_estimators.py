@@ -62,3 +62,10 @@ def test_only_the_settings_that_apply_are_parameters():
     with pytest.raises(TypeError, match="missing"):
         ID3Classifier(missing="surrogate")
     assert "class_weight" not in CARTRegressor().get_params()
+
+
+@pytest.mark.filterwarnings("ignore::whytree.WhytreeWarning")
+def test_a_dict_of_columns_and_a_missing_label():
+    model = CARTClassifier().fit({"x": [1, 2, 3]}, ["a", "b", float("nan")])
+    assert model.classes_.tolist() == ["a", "b"]
+    assert model.predict([{"x": 2}]).tolist() == ["b"]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from random_tables import random_table, random_weights
 from sklearn import metrics
-from sklearn.model_selection import KFold
+from sklearn.model_selection import GroupKFold, KFold, PredefinedSplit
 
 import whytree
 from whytree import WhytreeError, WhytreeWarning, datasets
@@ -122,3 +122,17 @@ def test_stability_of_a_regression_tree_is_a_distance():
     )
     assert report.agreement is None
     assert 0 < report.typical_difference < 2
+
+
+@pytest.mark.parametrize(
+    "how",
+    [
+        {"cv": GroupKFold(5), "groups": np.arange(100) % 5},
+        {"cv": PredefinedSplit(np.arange(100) % 2)},
+        {"groups": np.arange(100) % 2},
+    ],
+    ids=["as many folds as groups", "predefined", "two groups"],
+)
+def test_folds_that_suit_only_the_whole_table_still_score_it(how):
+    x = np.arange(100.0)[:, None]
+    assert whytree.cross_validate(x, x[:, 0] > 50, **how).accuracy > 0.95

@@ -206,3 +206,9 @@ def test_merging_leaves_changes_no_prediction():
     assert outline(merged) == outline(
         whytree.fit(X, y, prune="none", min_samples_leaf=20, merge_leaves=True)
     )
+
+
+def test_a_large_table_without_noise_keeps_its_smallest_splits():
+    X = np.random.default_rng(0).random((60_000, 2))
+    tree = whytree.fit(X, X[:, 0] > X[:, 1])
+    assert min(node.weight for node in tree.root.walk() if not node.is_leaf) < 20

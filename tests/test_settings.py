@@ -1,5 +1,7 @@
 """A setting is used or refused, never ignored."""
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import whytree
@@ -35,6 +37,10 @@ PENGUINS = datasets.load("penguins")
         ({"monotonic_cst": {"island": 1}}, "'island' is categorical"),
         ({"monotonic_cst": [1]}, "1 entries for 7 columns"),
         ({"first_splits": ["species"]}, "not among the columns"),
+        ({"first_splits": {"sex", "year"}}, "order matters"),
+        ({"ignore": [True, False]}, "2 entries for 8 columns"),
+        ({"groups": "year", "prune": "none"}, "draws none"),
+        ({"groups": "year", "cv": [(range(100), range(100, 200))]}, "divides a group"),
         ({"ignore": ["iland"]}, "Did you mean 'island'"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -73,3 +79,23 @@ def test_the_seed_only_draws_folds():
     assert len({str(whytree.fit(PENGUINS, prune="none", random_state=k)) for k in range(3)}) == 1
     tables = {str(whytree.fit(PENGUINS, random_state=k).pruning_table()) for k in (0, 0, 1)}
     assert len(tables) == 2
+
+
+def test_the_default_target_is_the_last_column_without_another_role():
+    table = {"x": [1, 2], "y": ["a", "b"], "weight": [1, 2], "note": ["p", "q"]}
+    tree = whytree.fit(table, sample_weight="weight", ignore=(name for name in ["note"]))
+    assert (tree.target, tree.columns) == ("y", ["x"])
+
+
+def test_a_target_taken_from_the_frame_is_not_also_a_column():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"y": rng.choice(["a", "b"], 200), "x": rng.random(200)})
+    assert whytree.fit(frame, frame["y"]).columns == ["x"]
+    assert whytree.cross_validate(frame, frame["y"]).accuracy < 0.65
+
+
+def test_labelled_settings_go_by_label():
+    table = {"u": [1, 2, 3, 4], "v": [1, 2, 3, 4], "y": list("aabb")}
+    assert whytree.fit(table, monotonic_cst=pd.Series({"v": 0, "u": -1})).root.column == "v"
+    costs = pd.DataFrame([[0, 9], [1, 0]], index=["b", "a"], columns=["b", "a"])
+    assert whytree.fit(table, costs=costs, max_depth=0).root.prediction == "b"

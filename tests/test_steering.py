@@ -112,3 +112,16 @@ def test_a_surrogate_routes_a_row_that_lacks_the_tested_cell(either_mode):
     assert (str(primary), str(surrogate), surrogate.score) == ("x <= 4.5", "twin > 3.5", 0.9)
     rows = {"x": [None, None, 0], "twin": [9, 0, 0]}
     assert tree.predict(rows).tolist() == ["a", "b", "a"]
+
+
+def test_a_large_cost_does_not_overturn_a_pure_leaf():
+    table = {"x": [0] * 15 + [1] * 15, "y": ["a"] * 15 + ["b"] * 15}
+    assert whytree.fit(table, costs=[[0, 1], [50, 0]]).predict({"x": [0, 1]}).tolist() == ["a", "b"]
+
+
+def test_a_forced_split_that_cannot_be_made_is_reported():
+    table = {"x": [1, 2] * 20, "z": [1, 2] * 20, "y": ["a", "b"] * 20}
+    tree = whytree.fit(table, monotonic_cst={"x": -1}, first_splits=["x"])
+    assert tree.root.column == "z"
+    assert "no split on 'x'" in tree.notes[0]
+    assert whytree.fit(table | {"y": ["a"] * 40}, monotonic_cst={"x": 1}).n_leaves == 1

@@ -1,5 +1,6 @@
 """Array types named once, and small array helpers."""
 
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -19,14 +20,29 @@ def ranges(starts: Array, lengths: Array) -> Array:
     """`range(start, start + length)` for each pair, joined end to end."""
     ends = np.cumsum(lengths)
     total = int(ends[-1]) if len(ends) else 0
-    joined: Array = np.repeat(starts - (ends - lengths), lengths) + np.arange(total)
-    return joined
+    return np.asarray(np.repeat(starts - (ends - lengths), lengths) + np.arange(total))
 
 
 def offsets(lengths: Array) -> Array:
     """Where each piece starts when pieces of these lengths are laid end to end."""
     starts: Array = np.cumsum(lengths) - lengths
     return starts
+
+
+def joined(arrays: Sequence[Array]) -> Array:
+    """Contiguous arrays, copied end to end as bytes: NumPy would copy records field by field."""
+    return np.concatenate([array.view(np.uint8) for array in arrays]).view(arrays[0].dtype)
+
+
+def leading_fields(records: Array, dtype: np.dtype[np.void]) -> Array:
+    """A copy of just those fields that `dtype` has and that the records start with."""
+    as_bytes = records.view(np.uint8).reshape(-1, records.itemsize)
+    return as_bytes[:, : dtype.itemsize].flatten().view(dtype)
+
+
+def row_sums(matrix: Array) -> Array:
+    """Quick for narrow rows, where `sum` is slow, and without waking the threads that `@` would."""
+    return np.asarray(np.einsum("...j->...", matrix))
 
 
 def read_only(array: Array) -> Array:

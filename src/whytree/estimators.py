@@ -60,7 +60,13 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Grow and prune the tree. `groups` keeps rows together in cross-validation."""
         X = _checked(X)
-        validate_data(self, X, y, skip_check_array=True)
+        # scikit-learn cannot count the columns of a dict, and has no use for their number.
+        is_by_name = isinstance(X, dict | list)
+        validate_data(
+            self, None if is_by_name else X, y, skip_check_array=True, ensure_2d=not is_by_name
+        )
+        if isinstance(y, list) and any(isinstance(label, str) for label in y):
+            y = np.array(y, object)
         if getattr(y, "ndim", None) != 1 or isinstance(y, np.ndarray):
             y = column_or_1d(y, warn=True)
             if y.dtype.kind == "f":

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from whytree.data.sources import to_table
-from whytree.errors import warn
+from whytree.errors import WhytreeError, warn
 from whytree.learn.learner import learn, lesson_from
 from whytree.learn.settings import parse_settings
 from whytree.tree import Tree
@@ -26,6 +26,8 @@ def fit(
     "cart". The other settings are listed in docs/reference.md and by `whytree fit --help`.
     """
     checked = parse_settings({"algorithm": algorithm, **settings})
+    if checked.groups is not None and checked.prune not in ("cv", "holdout"):
+        raise WhytreeError(f"groups is for drawing folds, and prune={checked.prune!r} draws none.")
     lesson = lesson_from(to_table(data, names), target, checked)
     for note in lesson.training.left_out:
         warn(note)

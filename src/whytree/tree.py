@@ -132,7 +132,10 @@ class Tree:
     def to_text(self, max_depth: int | None = None, *, notes: bool = True) -> str:
         """The tree as an outline with a legend, folded below `max_depth`."""
         from whytree.explain.text import to_text
+        from whytree.learn.settings import check
 
+        if max_depth is not None:
+            check("max_depth", max_depth)
         return to_text(self._model, self.root, max_depth, notes)
 
     def __str__(self) -> str:

@@ -23,6 +23,8 @@ def evaluate(
     Example: whytree evaluate penguins.csv --algorithm c45
     """
     settings = settings_from(flags)
+    if len(files) == 1 and files[0].suffix == ".json":
+        raise WhytreeError(f"To score {files[0]}, give a table after it.")
     if len(files) == 1:
         print(whytree.cross_validate(read(files[0], flags), target, **settings))
         return

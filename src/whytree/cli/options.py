@@ -68,6 +68,8 @@ def _parsed(name: str, value: Any) -> Any:
         if form == "pairs" and "=" in value:
             pairs = (entry.rpartition("=") for entry in split_list(value))
             return {key.strip(): float(number) for key, _, number in pairs}
+        if name == "monotonic_cst":
+            return [int(entry) for entry in split_list(value)]
         if form == "matrix":
             return [[float(cell) for cell in row.split(",")] for row in value.split(";")]
     except ValueError:

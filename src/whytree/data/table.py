@@ -64,7 +64,10 @@ class Coded:
     def occurring(self) -> Array:
         """For each value, whether any cell has it."""
         occurs = np.zeros(len(self.values) + 1, np.bool_)
-        occurs[self.codes] = True
+        # The first rows usually have them all.
+        occurs[self.codes[:4096]] = True
+        if not occurs[:-1].all():
+            occurs[self.codes] = True
         return occurs[:-1]
 
     def cite(self, codes: Sequence[int], most: int = 5) -> str:

@@ -180,11 +180,30 @@ def column_or_values(table: Table, given: Any, role: str) -> tuple[int | None, R
     return None, values
 
 
+def _named_target(table: Table, roles: Roles) -> Any:
+    """By default the last column without another role. A series from the table is that column."""
+    if roles.target is None:
+        taken = {table.position(column, "ignore") for column in roles.ignore}
+        if isinstance(roles.sample_weight, str):
+            taken.add(table.position(roles.sample_weight, "sample_weight"))
+        return max(set(range(len(table.names))) - taken, default=-1)
+    name = getattr(roles.target, "name", None)
+    if isinstance(name, str) and name in table.names:
+        given, own = to_column(roles.target, name), table.load(table.names.index(name))
+        if isinstance(given, Coded) and isinstance(own, Coded):
+            is_same = given.values == own.values and np.array_equal(given.codes, own.codes)
+        else:
+            is_same = type(given) is type(own) and np.array_equal(given, own, equal_nan=True)  # type: ignore[arg-type]
+        if is_same:
+            return name
+    return roles.target
+
+
 def _target_of(
     table: Table, roles: Roles, categorical: set[int]
 ) -> tuple[int | None, str, Raw, str]:
     """The target's position if it is in the table, its name, its cells and the task."""
-    target, task = -1 if roles.target is None else roles.target, roles.task
+    target, task = _named_target(table, roles), roles.task
     position = None
     if isinstance(target, str | int | np.integer):
         position = table.position(target if isinstance(target, str) else int(target), "target")

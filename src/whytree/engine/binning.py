@@ -10,7 +10,7 @@ import numpy as np
 
 from whytree.arrays import Array, offsets, ranges, record
 from whytree.data.cells import Cells, cell
-from whytree.engine.histograms import MOST_BINS
+from whytree.engine.records import MOST_BINS
 from whytree.jit import inline, run
 from whytree.threads import each, row_blocks
 

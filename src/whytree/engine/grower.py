@@ -7,10 +7,10 @@ from queue import SimpleQueue
 
 import numpy as np
 
-from whytree.arrays import Array, offsets
+from whytree.arrays import Array, joined, offsets
 from whytree.engine.job import Job
 from whytree.engine.records import Data, Rules
-from whytree.engine.step import Grown
+from whytree.engine.work import Grown
 from whytree.model.nodes import breadth_first
 from whytree.progress import Progress
 from whytree.threads import WORTH_THREADS
@@ -38,7 +38,7 @@ def grow(
         while not job.is_finished:
             job.advance(budget, steps)
             budget, steps = min(budget * 64, BUDGET), 0
-        trees.append(_joined(job))
+        trees.append(_assembled(job))
     return trees
 
 
@@ -87,7 +87,7 @@ class _Crew:
         finally:
             for _ in range(self.threads):
                 self.queue.put(None)
-        return [_joined(roots[number]) for number in range(len(samples))]
+        return [_assembled(roots[number]) for number in range(len(samples))]
 
     def _submit(self, start: Callable[[], Job]) -> None:
         with self.lock:
@@ -118,7 +118,7 @@ class _Crew:
         job.release()
 
 
-def _joined(root: Job) -> Grown:
+def _assembled(root: Job) -> Grown:
     """One tree from a job and all its offshoots."""
     jobs = [root]
     for job in jobs:
@@ -131,18 +131,13 @@ def _joined(root: Job) -> Grown:
         first_node, first_test, first_side = starts[job]
         nodes, tallies, tests, sides = job.grown
         piece = Grown(nodes[:n_nodes], tallies[:n_nodes], tests[:n_tests], sides[:n_sides])
-        piece.nodes["first_child"] += first_node
-        piece.nodes["first_test"] += first_test
+        is_split = piece.nodes["n_children"] > 0
+        piece.nodes["first_child"] += first_node * is_split
+        piece.nodes["first_test"] += first_test * is_split
         piece.tests["first_side"] += first_side
         pieces.append(piece)
         for node, offshoot in job.offshoots:
             stand_ins[first_node + node] = starts[offshoot][0]
-    nodes, tallies, tests, sides = (_concatenated(arrays) for arrays in zip(*pieces, strict=True))
+    nodes, tallies, tests, sides = (joined(arrays) for arrays in zip(*pieces, strict=True))
     order = breadth_first(nodes, stand_ins)
     return Grown(nodes.take(order), tallies.take(order, axis=0), tests, sides)
-
-
-def _concatenated(arrays: Sequence[Array]) -> Array:
-    """As bytes, because NumPy copies records field by field."""
-    joined = np.concatenate([array.view(np.uint8) for array in arrays])
-    return joined.view(arrays[0].dtype)

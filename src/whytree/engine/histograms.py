@@ -9,6 +9,7 @@ from whytree.engine.records import (
     LEARN_SIDE,
     LEFT,
     MISSING,
+    MOST_BINS,
     RIGHT,
     SQUARED_ERROR,
     WEIGHT,
@@ -24,7 +25,6 @@ from whytree.engine.scan import add_point
 from whytree.engine.sorting import sort_items
 from whytree.jit import inline, kernel
 
-MOST_BINS = 255  # with the missing cells' bin, they fit in a byte
 CHUNK = 1024  # members counted at a time, so that they stay in the fastest cache
 # Bounds come from subtracted tallies, so they get more room than a tie does.
 BOUND_MARGIN = 1000
@@ -97,8 +97,8 @@ def mark_promising(
             add_tally(after, inside, -1.0)
             if (
                 is_mixed[code]
-                and bound_apart(rules, focus.widest, before, inside, after) >= target
                 and bound_close(rules, before, inside, after) >= target
+                and bound_apart(rules, focus.widest, before, inside, after) >= target
             ):
                 is_promising[code] = found = True
             add_tally(before, inside, 1.0)

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from whytree.arrays import Array, Record
-from whytree.engine.histograms import CHUNK, MOST_BINS
+from whytree.arrays import Array, Record, joined
+from whytree.engine.histograms import CHUNK
 from whytree.engine.partition import Parts
 from whytree.engine.records import (
     CANDIDATE,
@@ -13,6 +13,7 @@ from whytree.engine.records import (
     GROWN_TEST,
     ITEM,
     MEMBER,
+    MOST_BINS,
     RIGHT,
     USE_SURROGATES,
     Data,
@@ -23,8 +24,9 @@ from whytree.engine.records import (
     SortSpace,
 )
 from whytree.engine.sorting import FEW, MOST_BUCKETS
-from whytree.engine.step import PENDING, STATE, Grown, SurrogateSpace, Work, grow_nodes
+from whytree.engine.step import grow_nodes
 from whytree.engine.surrogates import MOST_SURROGATES
+from whytree.engine.work import PENDING, STATE, Grown, SurrogateSpace, Work
 from whytree.errors import WhytreeError
 from whytree.jit import run
 from whytree.model.nodes import SIDE
@@ -180,8 +182,7 @@ class Job:
         self.state["n_pending"] -= 1
 
         stretches = (task["start"], task["stop"]), (task["shared_start"], task["shared_stop"])
-        as_bytes = [work.members[start:stop].view(np.uint8) for start, stop in stretches]
-        members = np.concatenate(as_bytes).view(MEMBER)
+        members = joined([work.members[start:stop] for start, stop in stretches])
         for field in ("weight", "amount"):
             members[field][task["stop"] - task["start"] :] *= task["share"]
         job = Job(self.rules, self.data, members)

@@ -12,8 +12,7 @@ from typing import NamedTuple
 from whytree.arrays import Array, Record
 from whytree.data.cells import cell
 from whytree.engine.criteria import clear, copy_into
-from whytree.engine.histograms import MOST_BINS
-from whytree.engine.records import Data, code_in, place_of
+from whytree.engine.records import MOST_BINS, Data, code_in, place_of
 from whytree.engine.search import is_constant
 from whytree.jit import inline, kernel
 from whytree.model.nodes import NO_ANSWER, answer_of
@@ -141,8 +140,10 @@ def partition_lists(
             copy_into(cursors, parts.starts[:n_children])
             for place in range(count):
                 old = place_of(entries[place])
-                spare[cursors[branches[old]]] = entries[place] - old + int(places[old])
-                cursors[branches[old]] += 1
+                branch = branches[old]
+                destination = cursors[branch]
+                cursors[branch] = destination + 1
+                spare[destination] = entries[place] - old + int(places[old])
             copy_into(entries, spare[:count])
 
 

@@ -22,6 +22,7 @@ TIE = 1e-12
 # Weights are sums of fractions, so a limit on them is met by anything this close to it.
 NEARLY = 1 - 1e-9
 NO_GAIN = float("-inf")
+MOST_BINS = 255  # with the missing cells' bin, they fit in a byte
 
 
 class Rules(NamedTuple):

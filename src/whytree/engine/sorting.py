@@ -5,7 +5,7 @@ import sys
 from whytree.arrays import Array
 from whytree.data.cells import cell
 from whytree.engine.criteria import clear, copy_into
-from whytree.engine.records import MISSING_KEY, Data, SortSpace
+from whytree.engine.records import MISSING_KEY, MOST_BINS, Data, SortSpace, code_in, place_of
 from whytree.jit import inline, kernel
 
 MOST_BUCKETS = 4096
@@ -69,13 +69,35 @@ def sort_items(space: SortSpace, count: int) -> None:
         items[gap]["value"], items[gap]["place"] = value, origin
 
 
+@inline
+def _sort_by_bin(
+    codes: Array, column: int, n_bins: int, members: Array, space: SortSpace, entries: Array
+) -> None:
+    """Where each bin holds one value, counting the bins sorts the column without reading it."""
+    items, starts = space.items, space.buckets[: n_bins + 2]
+    for place in range(len(members)):
+        items[place]["place"] = code_in(codes[members[place]["row"]], column)
+    clear(starts)
+    for place in range(len(members)):
+        starts[place_of(items[place]["place"] + 1)] += 1
+    for code in range(n_bins):
+        starts[code + 1] += starts[code]
+    for place in range(len(members)):
+        code = place_of(items[place]["place"])
+        entries[starts[code]] = (code if code < n_bins else MISSING_KEY) << 32 | place
+        starts[code] += 1
+
+
 @kernel
 def sort_column(data: Data, column: int, members: Array, space: SortSpace, entries: Array) -> None:
     """List a node's members in order of one column, missing cells last.
 
-    A category's key is its code. A number's is its rank in this node.
+    A category's key is its code. A number's is its bin, or its rank in this node.
     """
-    items, count = space.items, len(members)
+    about, items, count = data.columns[column], space.items, len(members)
+    if data.codes.shape[1] and about["n_bins"] <= MOST_BINS and not about["has_mixed_bins"]:
+        _sort_by_bin(data.codes[column >> 2], column, about["n_bins"], members, space, entries)
+        return
     for place in range(count):
         items[place]["value"] = cell(data.cells, column, members[place]["row"])
     n_known = 0
@@ -87,7 +109,7 @@ def sort_column(data: Data, column: int, members: Array, space: SortSpace, entri
         else:
             entries[count - 1 - (place - n_known)] = MISSING_KEY << 32 | place
     sort_items(space, n_known)
-    is_category = data.columns[column]["is_category"]
+    is_category = about["is_category"]
     key, previous = 0, items[0]["value"]
     for place in range(n_known):
         value = items[place]["value"]

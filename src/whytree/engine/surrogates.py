@@ -4,6 +4,7 @@ from whytree.arrays import Array, Record
 from whytree.data.cells import cell
 from whytree.engine.records import MISSING_KEY, NEARLY, NO_GAIN, Data, key_of, place_of
 from whytree.engine.search import is_constant
+from whytree.engine.work import SurrogateSpace
 from whytree.jit import inline, kernel
 
 MOST_SURROGATES = 5
@@ -68,17 +69,16 @@ def search_surrogates(
     members: Array,
     branches: Array,
     lists: Array,
-    first_entry: int,
     majority: float,
-    candidates: Array,
-    sides: Array,
+    space: SurrogateSpace,
 ) -> None:
-    """Fill `candidates`, with the agreeing weight as the gain, where it beats the `majority`."""
+    """Fill the candidates, with the agreeing weight as the gain, where it beats the `majority`."""
+    candidates, sides = space.candidates, space.sides
     for column in range(len(data.columns)):
         about, candidate = data.columns[column], candidates[column]
         candidate["gain"], candidate["n_sides"] = NO_GAIN, 0
         candidate["is_reversed"] = candidate["is_taken"] = False
-        entries = lists[column][first_entry : first_entry + len(members)]
+        entries = lists[column][: len(members)]
         # A constrained column could break its own constraint by standing in for another.
         if column == primary or about["direction"] != 0 or is_constant(entries):
             continue

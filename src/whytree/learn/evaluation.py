@@ -14,7 +14,7 @@ from whytree.data.table import Coded, Raw, Table
 from whytree.data.training import column_or_values, weights_of
 from whytree.errors import WhytreeError, warn
 from whytree.learn.classes import class_weights_by_label, costs_of
-from whytree.learn.folds import Fold
+from whytree.learn.folds import Fold, given_folds
 from whytree.learn.learner import Lesson, learn, lesson_from
 from whytree.learn.scores import Predictions
 from whytree.learn.settings import Settings
@@ -106,7 +106,6 @@ class Recipe:
     """
 
     table: Table
-    target: Any
     settings: Settings
     whole: Lesson
 
@@ -122,14 +121,12 @@ class Recipe:
     def refit(self, rows: Array, repeats: Array | None = None) -> Model:
         """Fit on these training rows, each repeated so many times."""
         training, settings = self.whole.training, self.settings
-        is_regression, target = training.target.kind != "category", self.target
-        if target is not None and not isinstance(target, str | numbers.Integral):
-            own = training.targets[rows]
-            target = (
-                own
-                if is_regression
-                else Coded(own.astype(np.intp), list(training.target.categories))
-            )
+        is_regression = training.target.kind != "category"
+        target: Any = training.target.name
+        if target not in self.table.names:
+            target = training.targets[rows]
+            if not is_regression:
+                target = Coded(target.astype(np.intp), list(training.target.categories))
         weights = None if training.weights is None else training.weights[rows]
         if repeats is not None:
             weights = repeats if weights is None else repeats * weights
@@ -147,21 +144,40 @@ class Recipe:
         lesson = lesson_from(self.part(rows), target, replace(settings, **changes))
         if not is_regression:
             changes |= self._for_classes(lesson.training.target.categories)
-        return learn(lesson, replace(settings, **changes))
+        return learn(lesson, _within_reach(lesson, replace(settings, **changes)))
 
     def _for_classes(self, present: Sequence[Value]) -> dict[str, Any]:
         """The class weights and costs, less those of any classes that a part lacks."""
         settings, target = self.settings, self.whole.training.target
         kept = [target.categories.index(label) for label in present]
         costs = costs_of(settings.costs, target)
+        if costs is not None:
+            costs = costs[np.ix_(kept, kept)]
+            # A class whose only costly mistakes are gone must still count for something.
+            costs += np.outer(~costs.any(axis=1), np.full(len(kept), 1e-9)) * (
+                1 - np.eye(len(kept))
+            )
         return {
             "class_weight": class_weights_by_label(settings.class_weight, target, present),
-            "costs": None if costs is None or len(present) < 2 else costs[np.ix_(kept, kept)],
+            "costs": costs if len(present) > 1 else None,
         }
 
 
+def _within_reach(lesson: Lesson, settings: Settings) -> Settings:
+    """A part of the table may be too small for the folds that suit the whole."""
+    count = lesson.training.n_rows if lesson.groups is None else lesson.groups.max() + 1
+    if settings.prune in ("cv", "holdout") and count < 2:
+        return replace(settings, prune="none")
+    if hasattr(settings.cv, "split"):
+        try:
+            return replace(settings, cv=given_folds(lesson.training, settings.cv, lesson.groups))
+        except WhytreeError:
+            return replace(settings, cv=None)
+    return settings
+
+
 def recipe_for(table: Table, target: Any, settings: Settings) -> Recipe:
-    return Recipe(table, target, settings, lesson_from(table, target, settings))
+    return Recipe(table, settings, lesson_from(table, target, settings))
 
 
 def scored_by_folds(recipe: Recipe, folds: Sequence[Fold]) -> tuple[Predictions, list[int]]:

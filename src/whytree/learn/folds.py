@@ -94,4 +94,6 @@ def given_folds(training: Training, cv: Any, groups: Array | None) -> list[Fold]
         raise WhytreeError("cv gives no fold with rows both to learn from and to score.")
     if any(np.isin(test, train).any() for train, test in folds):
         raise WhytreeError("cv gives a fold that scores rows which it also learns from.")
+    if groups is not None and any(np.isin(groups[b], groups[a]).any() for a, b in folds):
+        raise WhytreeError("cv divides a group between learning and scoring. Try GroupKFold.")
     return folds

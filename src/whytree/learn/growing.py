@@ -1,18 +1,19 @@
 """From the engine's output to the model's nodes."""
 
+import heapq
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from whytree.arrays import Array, ranges
+from whytree.arrays import Array, leading_fields, ranges, row_sums
 from whytree.engine.grower import grow
 from whytree.engine.records import BY_QUINLAN, WEIGHT, Rules
-from whytree.engine.step import Grown
+from whytree.engine.work import Grown
 from whytree.learn.problem import Problem
 from whytree.learn.thresholds import midpoints, shortened, snapped
-from whytree.model.nodes import LINK, LINK_FIELDS, REVERSED, TEST, TEST_FIELDS, Nodes
+from whytree.model.nodes import LINK, REVERSED, TEST, TEST_FIELDS, Nodes
 
 # The factor by which the least gain is lowered in the search for a tree of enough leaves.
 GAIN_STEP = 30
@@ -39,8 +40,6 @@ def _best_first(problem: Problem, rows: Array | None, rules: Rules, most_leaves:
     That order makes every split above some gain before any below it. So it is enough to grow a tree
     down to a gain at which it has leaves to spare, and choose among its splits.
     """
-    import heapq
-
     least_gain = problem.training.total_weight / GAIN_STEP / most_leaves
     if problem.is_regression:
         least_gain *= float(problem.data.targets.var())
@@ -51,7 +50,9 @@ def _best_first(problem: Problem, rows: Array | None, rules: Rules, most_leaves:
             break
     if nodes.is_leaf.sum() <= most_leaves:
         return nodes
-    masses = nodes.weights if problem.is_regression else nodes.counts @ rules.class_weights
+    masses = (
+        nodes.weights if problem.is_regression else row_sums(nodes.counts * rules.class_weights)
+    )
     gains = nodes.tests["score"][nodes.links["first_test"]] * masses
     gains[is_forced(problem, nodes)] = np.inf
     keep, n_leaves, waiting = np.zeros(len(nodes), np.bool_), 1, [(-gains[0], 0)]
@@ -78,7 +79,7 @@ def is_forced(problem: Problem, nodes: Nodes) -> Array:
 
 
 def _nodes(problem: Problem, grown: Grown, rows: Array | None) -> Nodes:
-    links = grown.nodes[list(LINK_FIELDS)].astype(LINK)
+    links = leading_fields(grown.nodes, LINK)
     scale, tests = problem.target_scale, _tests(problem, grown.tests, rows)
     if problem.is_regression:
         is_gain = np.ones(len(tests), np.bool_)
@@ -92,7 +93,7 @@ def _nodes(problem: Problem, grown: Grown, rows: Array | None) -> Nodes:
     spreads = np.zeros(len(links))
     nodes = Nodes(links, tests, grown.sides, grown.tallies, grown.tallies, spreads).compacted()
     values = class_shares(nodes, problem.class_weights)
-    if problem.rules.is_monotonic:
+    if problem.rules.is_monotonic and values.shape[1] == 2:
         values = _within_bounds(problem, nodes, grown.nodes["lower"], grown.nodes["upper"])
     return replace(nodes, values=values)
 
@@ -100,10 +101,11 @@ def _nodes(problem: Problem, grown: Grown, rows: Array | None) -> Nodes:
 def class_shares(nodes: Nodes, class_weights: Array | None) -> Array:
     """[node, class] probabilities. A branch that got no rows answers as its parent."""
     masses = nodes.counts if class_weights is None else nodes.counts * class_weights
-    totals = masses @ np.ones(masses.shape[1])
+    totals = row_sums(masses)
     shares: Array = masses / np.where(totals > 0, totals, 1)[:, None]
     empty = np.flatnonzero(totals == 0)
-    shares[empty] = shares[nodes.parents[empty]]
+    if len(empty):
+        shares[empty] = shares.take(nodes.parents[empty], axis=0)
     return shares
 
 

@@ -1,5 +1,6 @@
 """Fitting, from a table to a model: encode, grow, prune."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,12 +9,19 @@ import numpy as np
 from whytree.arrays import Array
 from whytree.data.table import Table
 from whytree.data.training import Roles, Training, prepare
-from whytree.engine.records import BY_GAIN
+from whytree.engine.records import BY_GAIN, Rules
+from whytree.errors import WhytreeError
 from whytree.learn import risks
 from whytree.learn.error_pruning import collapsed, pruned_by_estimates
-from whytree.learn.folds import generator, group_numbers, held_out
+from whytree.learn.folds import Fold, generator, group_numbers, held_out
 from whytree.learn.growing import grow_trees, is_forced
-from whytree.learn.problem import LEAST_ROWS_TO_VALIDATE, Problem, can_cross_validate, pose
+from whytree.learn.problem import (
+    LEAST_ROWS_TO_VALIDATE,
+    Problem,
+    can_cross_validate,
+    pose,
+    row_weight,
+)
 from whytree.learn.queries import merged
 from whytree.learn.settings import Settings, check_for_task
 from whytree.learn.sizing import cross_validated, folds_for, pruned_on_held_out
@@ -25,6 +33,10 @@ from whytree.threads import thread_count
 DEFAULT_CONFIDENCE = 0.25
 DEFAULT_CP = 0.01
 DEFAULT_HOLDOUT = 1 / 3
+ROWS_TO_SKIP_TWIGS = 50_000
+TWIG_ROWS = 50
+# A tree that keeps more than this share of its nodes might have kept some twigs too.
+KEPT_WITHOUT_TWIGS = 0.25
 
 
 @dataclass(frozen=True)
@@ -40,6 +52,13 @@ def lesson_from(table: Table, target: Any, settings: Settings) -> Lesson:
     if task == "auto" and settings.criterion == "squared_error":
         task = "regression"
     ignore, groups = settings.columns("ignore"), settings.groups
+    for name in ("ignore", "categorical_features"):
+        mask = np.asarray(getattr(settings, name))
+        if mask.dtype == bool and len(table.names) - len(mask) not in (
+            0,
+            int(target is None or isinstance(target, str)),
+        ):
+            raise WhytreeError(f"{name} has {len(mask)} entries for {len(table.names)} columns.")
     if isinstance(groups, str):
         ignore.append(table.position(groups, "groups"))
     roles = Roles(
@@ -65,21 +84,49 @@ def learn(lesson: Lesson, settings: Settings) -> Model:
     else:
         model = _model(problem, grow_trees(problem, [None], problem.rules)[0])
         model = replace(model, nodes=_pruned(problem, model))
-    return replace(model, nodes=merged(model, model.nodes)) if settings.merge_leaves else model
+    if settings.merge_leaves:
+        model = replace(model, nodes=merged(model, model.nodes))
+    return replace(model, notes=(*model.notes, *_cautions(problem, model)))
+
+
+def _cautions(problem: Problem, model: Model) -> Iterator[str]:
+    nodes = model.nodes
+    for depth, name in enumerate(model.settings.get("first_splits", ())):
+        level = nodes.links[nodes.levels[depth]] if depth < len(nodes.levels) else nodes.links[:0]
+        tested = nodes.tests["column"][level["first_test"][level["n_children"] > 0]]
+        if name not in {model.columns[position].name for position in tested}:
+            yield f"first_splits: the other settings leave no split on {name!r} at depth {depth}."
+    if problem.settings.algorithm == "c45" and row_weight(problem.training) < 0.5:
+        yield (
+            f"C4.5 takes weights for counts of rows, and these add up to only "
+            f"{nodes.weights[0]:.3g}. For a larger tree, scale them to a mean of 1."
+        )
 
 
 def _sized_by_folds(problem: Problem, groups: Array | None) -> Model:
     rules, training = problem.rules, problem.training
-    folds = folds_for(problem, groups) if can_cross_validate(training, problem.settings) else []
-    model = _model(problem, grow_trees(problem, [None], rules)[0])
-    if not folds:
+    if not can_cross_validate(training, problem.settings):
+        model = _model(problem, grow_trees(problem, [None], rules)[0])
         note = f"The tree is not pruned: cross-validation needs {LEAST_ROWS_TO_VALIDATE} rows."
         return replace(model, nodes=_pruned(problem, model), notes=(*model.notes, note))
+    folds = folds_for(problem, groups)
+    # Most of the work would go on twigs that noisy data never keeps, so try without them first.
+    coarse = rules._replace(min_split=TWIG_ROWS * row_weight(training))
+    if training.n_rows >= ROWS_TO_SKIP_TWIGS and coarse.min_split > rules.min_split:
+        model, n_grown = _cross_validated(problem, folds, coarse)
+        if len(model.nodes) < n_grown * KEPT_WITHOUT_TWIGS:
+            return model
+    return _cross_validated(problem, folds, rules)[0]
+
+
+def _cross_validated(problem: Problem, folds: list[Fold], rules: Rules) -> tuple[Model, int]:
+    """The pruned model, and the number of nodes that it was pruned from."""
+    model = _model(problem, grow_trees(problem, [None], rules)[0])
     needs_all = rules.selection != BY_GAIN or bool(problem.settings.columns("first_splits"))
     quick = rules._replace(n_runners_up=0, searches_every_column=needs_all)
     fold_trees = grow_trees(problem, [train for train, _ in folds], quick)
     sequence, cp = cross_validated(problem, model, folds, fold_trees)
-    return replace(model, nodes=sequence.at(cp), sequence=sequence)
+    return replace(model, nodes=sequence.at(cp), sequence=sequence), len(model.nodes)
 
 
 def _sized_by_holdout(problem: Problem, groups: Array | None) -> Model:

@@ -223,7 +223,7 @@ def _constrain(training: Training, given: object, columns: Array) -> None:
             )
     for position, direction in directions.items():
         name = training.columns[position].name
-        if direction not in (-1, 0, 1):
+        if np.ndim(direction) or direction not in (-1, 0, 1):
             raise WhytreeError(f"monotonic_cst: {name!r} has {direction!r}, not 1, 0 or -1.")
         if direction and columns["is_category"][position]:
             raise WhytreeError(f"monotonic_cst: {name!r} is categorical, so it has no order.")

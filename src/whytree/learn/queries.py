@@ -51,7 +51,7 @@ def pruned(model: Model, max_leaf_nodes: int | None, cp: float | None, merge_lea
     }
     if len(limits) > 1 or not (limits or merge_leaves):
         raise WhytreeError("To prune, give either max_leaf_nodes or cp, or merge_leaves.")
-    for name, value in limits.items():
+    for name, value in (*limits.items(), ("merge_leaves", merge_leaves)):
         check(name, value)
     nodes = model.nodes
     if cp is not None:

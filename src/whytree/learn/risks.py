@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from whytree.arrays import Array
+from whytree.arrays import Array, row_sums
 from whytree.learn.classes import growth_weights
 from whytree.model.model import Model
 from whytree.model.nodes import Nodes
@@ -14,17 +14,16 @@ BLEND_IN_WORDS = f"{1 - LOG_SHARE} × misclassification + {LOG_SHARE} × log los
 
 def entropies(counts: Array) -> Array:
     """[row of counts] total entropy in bits: the rows' number times their entropy."""
-    totals = counts.sum(axis=-1, keepdims=True)
+    totals = row_sums(counts)[..., None]
     with np.errstate(divide="ignore", invalid="ignore"):
         bits = np.where(counts > 0, counts * np.log2(totals / counts), 0.0)
-    return np.asarray(bits.sum(axis=-1))
+    return row_sums(bits)
 
 
 def ginis(counts: Array) -> Array:
     """[row of counts] the rows' number times their Gini index."""
-    ones = np.ones(counts.shape[-1])
-    totals = counts @ ones
-    return np.asarray(totals - counts**2 @ ones / np.where(totals > 0, totals, 1))
+    totals = row_sums(counts)
+    return np.asarray(totals - row_sums(counts**2) / np.where(totals > 0, totals, 1))
 
 
 def masses_of(model: Model, nodes: Nodes) -> Array:
@@ -68,9 +67,7 @@ def log_losses(model: Model, nodes: Nodes, row_weight: float) -> Array:
     """[node, actual class] how surprised the node is. Shrinking keeps that finite."""
     weights = growth_weights(model.class_weights, model.costs, model.nodes.counts[0])
     shares = nodes.values if model.costs is None else nodes.values * model.costs.sum(axis=1)
-    shares = shrunk(
-        nodes, shares / (shares @ np.ones(len(weights)))[:, None], LOG_PULL * row_weight
-    )
+    shares = shrunk(nodes, shares / row_sums(shares)[:, None], LOG_PULL * row_weight)
     least = 0.1 * row_weight / nodes.weights[0]
     return np.asarray(-np.log(np.maximum(shares, least)) * weights)
 
@@ -93,7 +90,7 @@ def errors(model: Model, nodes: Nodes) -> Array:
     """[node] misclassified weight (or its cost), or squared error."""
     if model.is_regression:
         return squares(nodes)
-    return np.asarray((nodes.counts * mistake_losses(model, nodes)).sum(axis=1))
+    return row_sums(nodes.counts * mistake_losses(model, nodes))
 
 
 def importances(model: Model) -> dict[str, float]:

@@ -1,8 +1,7 @@
 """Every setting, declared once. `fit`, the estimators and the command line derive from this."""
 
-import math
 import numbers
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal
 
@@ -40,11 +39,12 @@ class Accepts:
 
 
 def _is_number(value: Any) -> bool:
-    return isinstance(value, numbers.Real) and not isinstance(value, bool) and math.isfinite(value)
+    is_plain = isinstance(value, int | float | np.integer | np.floating)
+    return is_plain and not isinstance(value, bool) and bool(abs(value) < 1e300)
 
 
 def _is_whole(value: Any) -> bool:
-    return isinstance(value, numbers.Integral) and not isinstance(value, bool)
+    return isinstance(value, numbers.Integral) and _is_number(value)
 
 
 def _is_collection(value: Any) -> bool:
@@ -65,7 +65,10 @@ _SIZE = Accepts(
 )
 _COLUMNS = Accepts(
     "column names or positions",
-    lambda v: all(isinstance(c, str | int | np.integer | np.bool_) for c in _as_list(v)),
+    lambda v: (
+        not isinstance(v, bool)
+        and all(isinstance(c, str | int | np.integer | np.bool_) for c in _as_list(v))
+    ),
     "list",
 )
 
@@ -227,12 +230,25 @@ def check(name: str, value: Any) -> None:
         raise WhytreeError(f"{name} must be {accepts.words}, not {value!r:.80}.")
 
 
+def _plain(name: str, value: Any) -> Any:
+    """A setting as ordinary Python, which can be read twice and keeps its labels."""
+    if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
+        return value.item()
+    if isinstance(value, Iterator):
+        return list(value)
+    if DECLARED[name].metadata["accepts"].form in ("pairs", "matrix") and hasattr(value, "loc"):
+        return value.T.to_dict()
+    if isinstance(value, set | frozenset) and name == "first_splits":
+        raise WhytreeError("first_splits must be a list, because its order matters.")
+    return value
+
+
 def parse_settings(given: Mapping[str, Any]) -> Settings:
     """Check the user's settings, alone and together, and settle the pruning method."""
     for name in given:
         if name not in DECLARED:
             raise WhytreeError(f"There is no setting {name!r}. {suggestion(name, DECLARED)}")
-    values = {name: value for name, value in given.items() if value is not None}
+    values = {name: _plain(name, value) for name, value in given.items() if value is not None}
     if isinstance(values.get("algorithm"), str):
         values["algorithm"] = values["algorithm"].lower().replace(".", "")
     for name, value in values.items():

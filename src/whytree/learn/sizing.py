@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from whytree.arrays import Array
+from whytree.arrays import Array, row_sums
 from whytree.data.cells import Cells
 from whytree.jit import run
 from whytree.learn import risks
@@ -90,7 +90,7 @@ def _losses(problem: Problem, model: Model, nodes: Nodes) -> tuple[Array, list[A
         return risks.squares(nodes), []
     logs = risks.log_losses(model, nodes, row_weight(problem.training))
     blend = risks.blended(model, nodes, logs)
-    return np.einsum("ij,ij->i", nodes.counts, blend), [blend, logs]
+    return row_sums(nodes.counts * blend), [blend, logs]
 
 
 def _fold_losses(problem: Problem, model: Model, tree: Nodes, rows: Array, cps: Array) -> Array:
@@ -102,7 +102,7 @@ def _fold_losses(problem: Problem, model: Model, tree: Nodes, rows: Array, cps: 
         by_node = [sums[:, 0], sums[:, 1], sums[:, 0]]
     else:
         counts, (blend, logs) = _held_out_sums(problem, tree, rows), losses
-        by_node = [np.einsum("ij,ij->i", counts, kind) for kind in (blend, blend**2, logs)]
+        by_node = [row_sums(counts * kind) for kind in (blend, blend**2, logs)]
     return totals_at(tree, collapse, by_node, cps)
 
 
@@ -169,7 +169,8 @@ def smoothed(problem: Problem, nodes: Nodes) -> Nodes:
 
     A leaf of few rows then never claims certainty, or an extreme value on one row's word.
     """
-    if not problem.rules.choice_price or problem.rules.is_monotonic:
+    # Leaning could break a monotonic order, or let a large cost overturn a pure leaf.
+    if not problem.rules.choice_price or problem.rules.is_monotonic or problem.costs is not None:
         return nodes
     pull = np.full(len(nodes), row_weight(problem.training))
     if problem.is_regression:

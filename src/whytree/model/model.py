@@ -75,7 +75,7 @@ class Model:
     def is_smoothed(self) -> bool:
         """Whether each node's values lean a little towards its parent's."""
         is_tuned = self.algorithm == "cart" and self.sequence is not None
-        return is_tuned and "monotonic_cst" not in self.settings
+        return is_tuned and self.costs is None and "monotonic_cst" not in self.settings
 
     @cached_property
     def class_array(self) -> Array:

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from whytree.data.categories import FEW_WHOLE_NUMBERS
 from whytree.data.encoding import encode_value
 from whytree.data.schema import Column, Kind, Value, in_words, sort_key
 from whytree.data.sources import UNNAMED_TARGET, plain
@@ -152,7 +153,9 @@ def from_nested(nested: Any, names: Sequence[str] | None) -> Model:
     columns = _columns_of(flat, names)
     positions = {column.name: position for position, column in enumerate(columns)}
     answers = {answer for name, answer in flat if name is None}
-    is_regression = all(isinstance(answer, float) for answer in answers)
+    is_regression = all(isinstance(answer, float) for answer in answers) and (
+        len(answers) > FEW_WHOLE_NUMBERS or any(answer % 1 for answer in answers)
+    )
     classes = () if is_regression else tuple(sorted(answers, key=sort_key))
 
     nodes, n_placed = [], 1

@@ -11,9 +11,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from whytree.arrays import Array, Record, offsets, ranges, record
+from whytree.arrays import Array, Record, joined, offsets, ranges, record, row_sums
 from whytree.data.cells import Cells, cell
-from whytree.jit import inline
+from whytree.jit import inline, run
 
 # Kinds of test. A THRESHOLD of infinity asks only whether the cell is known.
 THRESHOLD = 0  # child 0 if value <= threshold, else child 1
@@ -99,8 +99,7 @@ class Nodes:
 
     @cached_property
     def weights(self) -> Array:
-        total: Array = self.counts @ np.ones(self.counts.shape[1])
-        return total
+        return row_sums(self.counts)
 
     @cached_property
     def is_leaf(self) -> Array:
@@ -183,22 +182,30 @@ class Nodes:
 
     def compacted(self) -> "Nodes":
         """Renumber links that are in breadth-first order, and drop the tests that none uses."""
-        links = self.links.copy()
-        is_split = links["n_children"] > 0
-        n_tests = links["n_tests"] + links["n_runners_up"]
-        tests = self.tests.take(ranges(links["first_test"], n_tests))
+        links = joined([self.links])
+        splits = np.flatnonzero(links["n_children"])
+        n_tests = links["n_tests"][splits] + links["n_runners_up"][splits]
+        tests = self.tests.take(ranges(links["first_test"][splits], n_tests))
         sides = self.sides.take(ranges(tests["first_side"], tests["n_sides"]))
-        links["first_child"] = (offsets(links["n_children"]) + 1) * is_split
-        links["first_test"] = offsets(n_tests) * is_split
+        links["first_child"][splits] = offsets(links["n_children"][splits]) + 1
+        links["first_test"][splits] = offsets(n_tests)
         tests["first_side"] = offsets(tests["n_sides"])
         return replace(self, links=links, tests=tests, sides=sides)
 
 
+def list_breadth_first(firsts: Array, counts: Array, stand_ins: Array, order: Array) -> int:
+    order[0], length, place = 0, 1, 0
+    while place < length:
+        for child in range(counts[order[place]]):
+            order[length] = stand_ins[firsts[order[place]] + child]
+            length += 1
+        place += 1
+    return length
+
+
 def breadth_first(links: Array, stand_ins: Array | None = None) -> Array:
     """The nodes reachable from node 0, level by level. `stand_ins[node]` takes a node's place."""
-    firsts, counts = links["first_child"].astype(np.int64), links["n_children"].astype(np.int64)
-    levels = [np.zeros(1, np.int64)]
-    while len(levels[-1]):
-        children = ranges(firsts[levels[-1]], counts[levels[-1]])
-        levels.append(children if stand_ins is None else stand_ins[children])
-    return np.concatenate(levels)
+    firsts, counts = links["first_child"].copy(), links["n_children"].copy()
+    order = np.empty(len(links), np.intp)
+    stand_ins = np.arange(len(links)) if stand_ins is None else stand_ins
+    return order[: run(list_breadth_first, len(links))(firsts, counts, stand_ins, order)]

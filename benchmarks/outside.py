@@ -39,7 +39,8 @@ def _plain(frame: pd.DataFrame) -> pd.DataFrame:
         else:
             codes = column.astype(object).map(str, na_action="ignore").factorize(sort=True)[0]
             columns[f"c{place}"] = pd.Series(codes).map("v{:04d}".format).where(codes >= 0)
-    return pd.DataFrame(columns)
+    # C5.0 stops at a column of one value, which no tree could use.
+    return pd.DataFrame({name: cells for name, cells in columns.items() if cells.nunique() > 1})
 
 
 def run(peer: str, frame: pd.DataFrame, tests: Sequence[np.ndarray]) -> list[Outcome]:

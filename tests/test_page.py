@@ -165,8 +165,8 @@ def test_slider_opens_on_the_tree_and_passes_through_the_sequence(opened):
 
 def test_page_opens_on_a_tree_that_is_not_in_its_sequence(opened):
     # The second strongest split changes no answer, so merging removes it and keeps the third.
-    x = np.repeat([0, 1, 2, 3], [100, 100, 200, 8])
-    y = np.repeat([1, 0, 1, 0, 1, 0], [1, 99, 45, 55, 200, 8])
+    x = np.repeat([0, 1, 2, 3], [100, 100, 200, 2])
+    y = np.repeat([1, 0, 1, 0, 1, 0], [1, 99, 45, 55, 200, 2])
     tree = whytree.fit({"x": x, "y": y}, cv=3).prune(cp=0)
     merged = tree.prune(merge_leaves=True)
     assert (tree.n_leaves, merged.n_leaves) == (4, 3)

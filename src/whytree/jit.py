@@ -28,11 +28,13 @@ SECONDS_PER_STEP = 2e-6
 # How long plain Python may run, in all, before loading or making compiled code is the better deal.
 PATIENCE_WHEN_CACHED = 0.4
 PATIENCE_WHEN_NOT_CACHED = 10.0
+SLOW_SECONDS = 2.0
 
 _unregistered: list[tuple[Callable[..., Any], bool]] = []
 _compiled: dict[tuple[Any, ...], Callable[..., Any]] = {}
 _lock = threading.Lock()
 _plain_seconds = 0.0
+_has_announced = False
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
@@ -67,7 +69,22 @@ def _is_quicker_plain(key: tuple[Any, ...], steps: float) -> bool:
     seconds = _plain_seconds + steps * SECONDS_PER_STEP
     if seconds <= PATIENCE_WHEN_CACHED and not _compiled:
         return True
-    return seconds <= PATIENCE_WHEN_NOT_CACHED and not _is_cached(key)
+    is_habit = seconds > SLOW_SECONDS / 2 and _was_slow_before()
+    return seconds <= PATIENCE_WHEN_NOT_CACHED and not is_habit and not _is_cached(key)
+
+
+@functools.cache
+def _was_slow_before() -> bool:
+    """One slow run is quicker than compiling. Someone who comes back for more should compile."""
+    return os.path.exists(cache_folder() / "slow")
+
+
+@functools.cache
+def _remember_slowness() -> None:
+    if not _was_slow_before():
+        with contextlib.suppress(OSError):
+            cache_folder().mkdir(parents=True, exist_ok=True)
+            (cache_folder() / "slow").touch()
 
 
 def _run_plain(function: Callable[..., R], args: tuple[Any, ...]) -> R:
@@ -76,6 +93,8 @@ def _run_plain(function: Callable[..., R], args: tuple[Any, ...]) -> R:
     with np.errstate(all="ignore"):
         result = function(*args)
     _plain_seconds += time.thread_time() - start
+    if _plain_seconds > SLOW_SECONDS:
+        _remember_slowness()
     return result
 
 
@@ -107,14 +126,16 @@ def _is_cached(key: tuple[Any, ...]) -> bool:
 
 
 def _compile(key: tuple[Any, ...], args: tuple[Any, ...]) -> Callable[..., Any]:
+    global _has_announced
     with _lock:
         if key not in _compiled:
             from whytree import compiler
 
             while _unregistered:
                 compiler.register(*_unregistered.pop())
-            if not _is_cached(key) and is_terminal():
-                print("whytree: compiling for large tables, this once only...", file=sys.stderr)
+            if not _is_cached(key) and not _has_announced and is_terminal():
+                _has_announced = True
+                print("whytree: compiling its kernels, once only (up to 25 s)...", file=sys.stderr)
             with _locked_cache() as folder:
                 _compiled[key] = compiler.compiled(key[0], args, folder)
                 if folder is not None:

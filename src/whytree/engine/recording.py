@@ -86,17 +86,18 @@ def settle_missing(
     if rules.missing == DIVIDE_ROW:
         link["fallback"] = DIVIDE
         return
-    has_missing = parts.starts[2] < len(members)
+    n_children = link["n_children"] + 0  # as a 64-bit number, to compile no second `weigh_branches`
+    has_missing = parts.starts[n_children] < len(members)
     link["saw_missing"] = has_missing and rules.missing == LEARN_SIDE
     link["fallback"] = learned if link["saw_missing"] else _heavier(parts)
     if not has_missing:
         return
     for place in range(len(members)):
-        if parts.branches[place] == 2:
+        if parts.branches[place] == n_children:
             parts.branches[place] = child_of(
                 link, grown.tests, grown.sides, cells, members[place]["row"]
             )
-    weigh_branches(members, int(link["n_children"]), parts)
+    weigh_branches(members, n_children, parts)
     if not link["saw_missing"]:
         link["fallback"] = _heavier(parts)
 

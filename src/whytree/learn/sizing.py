@@ -21,7 +21,7 @@ from whytree.threads import WORTH_THREADS, each
 # In standard errors, the gap to the best error at which a size becomes e times less plausible.
 SOFTNESS = 0.5
 # In standard errors, the gap within which a smaller tree has done as well.
-AS_WELL = 0.02
+AS_WELL = 0.05
 # The stored sequence goes on to this many times the chosen leaves, and at least to this many.
 SPARE_FACTOR, SPARE_LEAVES = 3, 32
 

@@ -178,6 +178,7 @@ def test_the_sums_give_the_engines_gain_and_its_choice(settings, seed):
         if step.reason == "best":
             assert step.candidates[step.best].test.conditions == step.node.split.tests[0].conditions
             key = "gain_ratio" if "gain_ratio" in tree._model.criterion else "net_gain"
+            key = "net_ratio" if step.is_by_net_ratio else key
             scores = {n: getattr(c, key) for n, c in step.candidates.items() if c.is_eligible}
             assert scores[step.node.column] == pytest.approx(max(scores.values()))
     reasons = {step.reason for step in steps}
@@ -212,9 +213,9 @@ def test_a_column_that_gains_more_and_loses_is_named():
     root = tree.steps(data)[0]
     assert root.best == "flag" and root.candidates["many"].gain > root.candidates["flag"].gain
     english, chinese = (str(tree.steps(data, language=code)) for code in ("en", "zh"))
-    assert "it has the greatest net gain" in english and "least Gini" not in english
-    assert "Gaining more, but not after the handicap: many." in english
-    assert "净增益最大" in chinese and "不再占优的特征：many。" in chinese
+    assert "it has the greatest net ratio" in english and "least Gini" not in english
+    assert "Gaining more, but not once that is corrected: many." in english
+    assert "净增益比最大" in chinese and "不再占优的特征：many。" in chinese
     assert not re.search("handicap|bits|net|lean", chinese)
     stopped = str(whytree.fit(data, min_impurity_decrease=0.6).steps(data))
     assert "the greatest net gain falls short" in stopped

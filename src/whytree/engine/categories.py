@@ -8,6 +8,7 @@ from whytree.engine.criteria import (
     mean_of,
     score_of,
     size_of,
+    split_information,
     xlogx,
 )
 from whytree.engine.records import (
@@ -198,5 +199,9 @@ def search_subsets(
         sides[group]["code"] = groups.codes[group]
         sides[group]["child"] = groups.children[group] ^ groups.children[0]
     candidate["gain"], candidate["n_sides"] = best, n_known
+    left_size, apart = 0.0, 0.0 if learns_side else size_of(rules, tallies[MISSING])
+    for group in range(count if rules.contending_share < 1 else 0):
+        left_size += size_of(rules, groups.tallies[group]) * groups.children[group]
+    candidate["split_information"] = split_information(focus.weight, left_size, apart)
     if learns_side:
         candidate["missing_child"] = groups.children[n_known] ^ groups.children[0]

@@ -21,6 +21,12 @@ def xlogx(amount: float) -> float:
     return amount * math.log2(amount) if amount > 0 else 0.0
 
 
+@kernel
+def split_information(size: float, left: float, missing: float) -> float:
+    """In bits, for two branches. Missing rows that join neither count as a third."""
+    return xlogx(size) - xlogx(left) - xlogx(size - left - missing) - xlogx(missing)
+
+
 @inline
 def term(criterion: int, amount: float) -> float:
     """What one class's mass, or a sum of deviations, adds to a side's terms."""

@@ -41,6 +41,7 @@ class Rules(NamedTuple):
     searches_every_column: bool  # find each column's best cut, even if it cannot win
     is_monotonic: bool
     choice_price: float  # the weight of a row if columns pay for their choices, else 0
+    contending_share: float  # of the best net gain, for a column to win by ratio; 1 means none can
     class_weights: Array
 
 

@@ -11,15 +11,14 @@ from whytree.engine.criteria import (
     score_of,
     side_score,
     size_of,
+    split_information,
     sum_of,
     term,
     terms_of,
-    xlogx,
 )
 from whytree.engine.records import (
     ABOVE,
     BELOW,
-    BY_GAIN,
     BY_QUINLAN,
     KNOWN,
     LEARN_SIDE,
@@ -229,23 +228,24 @@ def search_threshold(
     known, missing = tallies[KNOWN], tallies[MISSING]
     known_size, missing_size = size_of(rules, known), size_of(rules, missing)
     learns_side = rules.missing == LEARN_SIDE and missing_size > 0
-    min_side, best, best_place = _min_side(rules, known), NO_GAIN, -1
+    min_side, best, best_place, left_size = _min_side(rules, known), NO_GAIN, -1, 0.0
     for trial in range(2 if learns_side else 1):
         child, middle = 1 - trial if learns_side else -1, candidate["middle"]
         cut = Limits(child, min_side, max(least_gain, best), direction)
         gain = best_cut(rules, focus, entries, members, tallies, cut, candidate)
         if gain > best + focus.tolerance or (gain > NO_GAIN and candidate["place"] < best_place):
-            best, best_place, candidate["missing_child"] = gain, candidate["place"], child
+            best, best_place, left_size = gain, candidate["place"], candidate["left_size"]
+            candidate["missing_child"] = child
         else:
             candidate["middle"] = middle
     if learns_side and min(known_size, missing_size) >= min_side:
         gain = score_of(rules, known) + score_of(rules, missing) - focus.score
         if gain > best + focus.tolerance:
-            best, best_place, candidate["missing_child"] = gain, len(entries) - 1, 1
-    if rules.selection != BY_GAIN and best_place >= 0:
-        left_size = candidate["left_size"]
-        parts = xlogx(left_size) + xlogx(known_size - left_size) + xlogx(missing_size)
-        candidate["split_information"] = xlogx(focus.weight) - parts
+            best, best_place, left_size = gain, len(entries) - 1, known_size
+            candidate["missing_child"] = 1
+    if best_place >= 0:
+        apart = 0.0 if learns_side else missing_size
+        candidate["split_information"] = split_information(focus.weight, left_size, apart)
         if rules.selection == BY_QUINLAN:
             # The cost of saying which cut was chosen.
             best -= math.log2(_count_cuts(entries, members, known_size, min_side))

@@ -128,7 +128,8 @@ def search_columns(
             count = _group_bins(rules, bins, search.groups)
         n_groups = count + int(rules.missing == LEARN_SIDE and size_of(rules, tallies[MISSING]) > 0)
         candidate["handicap"] = handicap(rules, focus, about, n_groups)
-        to_beat = candidate["gain"] if rules.searches_every_column else best + candidate["handicap"]
+        to_contend = min(best, best * rules.contending_share) + candidate["handicap"]
+        to_beat = max(candidate["gain"], NO_GAIN if rules.searches_every_column else to_contend)
 
         if about["is_category"]:
             if rules.is_multiway:

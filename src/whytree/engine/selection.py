@@ -38,6 +38,19 @@ def best_by_gain(candidates: Array, tolerance: float) -> int:
 
 
 @inline
+def _best_contender(candidates: Array, leader: int, share: float, tolerance: float) -> int:
+    """Of the columns near the leader's net gain, the first with the most per bit of split."""
+    least = share * (candidates[leader]["gain"] - candidates[leader]["handicap"])
+    best, best_ratio = leader, 0.0
+    for column in range(len(candidates) if least > tolerance else 0):
+        candidate = candidates[column]
+        net, information = candidate["gain"] - candidate["handicap"], candidate["split_information"]
+        if net >= least and information > 0 and net > best_ratio * information + tolerance:
+            best, best_ratio = column, net / information
+    return best
+
+
+@inline
 def _least_gain_for_quinlan(focus: Focus, columns: Array, candidates: Array) -> float:
     """About the average gain. A ratio alone would favour splits that part off very few rows."""
     total, count = 0.0, 0
@@ -68,6 +81,8 @@ def choose_column(rules: Rules, focus: Focus, columns: Array, candidates: Array,
             return column
     if rules.selection == BY_GAIN:
         best = best_by_gain(candidates, focus.tolerance)
+        if best >= 0 and rules.contending_share < 1:
+            best = _best_contender(candidates, best, rules.contending_share, focus.tolerance)
     else:
         is_quinlan = rules.selection == BY_QUINLAN
         least_gain = _least_gain_for_quinlan(focus, columns, candidates) if is_quinlan else 0.0

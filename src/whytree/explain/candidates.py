@@ -52,12 +52,16 @@ class Candidate:
     split_information: float
     threshold_cost: float = 0.0  # C4.5's log2(thresholds) / rows
     handicap: float = 0.0  # what cross-validated CART charges the column for its ways to split
-    is_eligible: bool = True  # false if C4.5 passes over it, for a gain below the average
+    is_eligible: bool = True  # false if its gain is too small for it to compete by ratio
     alternatives: tuple["Candidate", ...] = field(default=(), repr=False)  # see `_other_tests`
 
     @property
     def net_gain(self) -> float:
         return self.gain - self.handicap
+
+    @property
+    def net_ratio(self) -> float:
+        return self.net_gain / self.split_information if self.split_information else 0.0
 
     @property
     def gain_ratio(self) -> float:

@@ -45,6 +45,7 @@ class Step:
     best: str | None = None  # the column that the search picks, even if pruning undid that
     tied: tuple[str, ...] = ()  # the columns that score the same as `best`
     average_gain: float | None = None  # for C4.5
+    is_by_net_ratio: bool = False  # as in cross-validated CART, where any net gain is left
 
     @property
     def counts(self) -> dict[object, float]:
@@ -116,11 +117,13 @@ def _compared(replay: Replay, step: Step, found: Found) -> Step:
         step = replace(step, candidates=candidates, average_gain=average)
     if found.winner is None:
         return step
-    scores = {
-        name: each.net_gain if selection == BY_GAIN else each.gain_ratio
-        for name, each in candidates.items()
-        if each.is_eligible
-    }
+    merit = "net_gain" if selection == BY_GAIN else "gain_ratio"
+    share = replay.problem.rules.contending_share
+    least = share * max(each.net_gain for each in candidates.values()) if candidates else 0.0
+    if share < 1 and least > step.impurity * 1e-11:
+        candidates = {k: replace(c, is_eligible=c.net_gain >= least) for k, c in candidates.items()}
+        step, merit = replace(step, candidates=candidates, is_by_net_ratio=True), "net_ratio"
+    scores = {name: getattr(each, merit) for name, each in candidates.items() if each.is_eligible}
     best = replay.model.columns[found.winner].name
     top = scores.pop(best, math.inf)
     tied = [name for name, score in scores.items() if abs(score - top) <= step.impurity * 1e-11]

@@ -33,13 +33,20 @@ _PHRASES = {
         "takes a handicap off each column's gain.",
         "划分方式多的特征容易凭偶然胜出，所以与教科书不同，这棵树先从各特征的增益中扣除一个惩罚项。",
     ),
-    "handicap_bits": (
-        "It counts bits: log₂ of the thresholds (those of the whole table, but at most {0} and "
-        "fewer than the node's rows), or the node's categories less 2 (missing cells count as "
-        "one where their side is learned).",
-        "惩罚项按比特计：数值特征取切分点个数的 log₂（按全表计，至多 {0} 个，"
-        "且少于结点的样本数），类别特征取结点上的取值个数减 2"
-        "（为缺失值学习去向时，缺失也算一个取值）。",
+    "category_bits": (
+        "It counts a bit for each category at the node beyond 2 (missing cells count as one where "
+        "their side is learned).",
+        "类别特征的惩罚项按比特计，取结点上的取值个数减 2（为缺失值学习去向时，缺失也算一个取值）。",
+    ),
+    "threshold_bits": (
+        "For numbers it is log₂ of the thresholds (those of the whole table, but at most {0} and "
+        "fewer than the node's rows).",
+        "数值特征取切分点个数的 log₂（按全表计，至多 {0} 个，且少于结点的样本数）。",
+    ),
+    "contenders": (
+        "Columns with at least half the greatest net gain then compete by their net gain divided "
+        "by their split information, as in C4.5.",
+        "净增益不低于最大值一半的特征，再像 C4.5 那样，按净增益与固有值之比进行比较。",
     ),
     "smoothed": (
         "Each node's answer leans towards its parent's, by at most one row's worth.",
@@ -86,6 +93,8 @@ _PHRASES = {
     "decrease": ("decrease", "减少量"),
     "handicap": ("handicap", "惩罚项"),
     "net": ("net gain", "净增益"),
+    "net_ratio": ("net ratio", "净增益比"),
+    "below_half": ("below half the best", "不足最大值的一半"),
     "bits": ("{0} bits", "{0} 比特"),
     "below_average": ("below average", "增益低于平均"),
     "known_rows": (
@@ -126,9 +135,10 @@ _PHRASES = {
     "least_error": ("the least squared error", "平方误差最小"),
     "greatest_decrease": ("the greatest decrease", "不纯度的减少量最大"),
     "greatest_net": ("the greatest net gain", "净增益最大"),
+    "greatest_net_ratio": ("the greatest net ratio", "净增益比最大"),
     "outweighed": (
-        "Gaining more, but not after the handicap: {0}.",
-        "增益更大、但扣除惩罚项后不再占优的特征：{0}。",
+        "Gaining more, but not once that is corrected: {0}.",
+        "增益更大、但校正后不再占优的特征：{0}。",
     ),
     "best": ("Split on {0}: it has {1}.", "选择“{0}”进行划分，因为它的{1}。"),
     "tied": (

@@ -40,7 +40,9 @@ class Worksheet:
         preface = [say("symbols"), say("rounding")] + [say("weights")] * model.is_weighted
         preface += [say("sse")] * model.is_regression
         if any(step.has_handicaps for step in steps):
-            preface += [say("handicaps"), say("handicap_bits", MOST_CUTS_PAID_FOR)]
+            preface += [say("handicaps"), say("category_bits")]
+            preface += [say("threshold_bits", MOST_CUTS_PAID_FOR)] * (not model.is_regression)
+        preface += [say("contenders")] * any(step.is_by_net_ratio for step in steps)
         preface += [say("smoothed")] * any(map(self._leans, steps))
         preface += [say("held_out", f"{n_held_out:,}")] * (n_held_out > 0)
         preface += [say("left_out", len(steps), f"{n_nodes:,}")] * (n_nodes > len(steps))
@@ -94,6 +96,7 @@ class Worksheet:
 
     def _table(self, step: Step, is_small: bool) -> Grid:
         say, rows = self.say, []
+        passed_over = "below_half" if step.is_by_net_ratio else "below_average"
         ranked = sorted(
             step.candidates.values(), key=lambda c: (c.column != step.best, -c.net_gain)
         )
@@ -104,7 +107,7 @@ class Worksheet:
             for each in best.alternatives if is_small and best.alternatives else [best]:
                 is_winner = name == step.best and set(each.branches) == set(best.branches)
                 each = best if is_winner else each
-                mark = "←" if is_winner else "" if each.is_eligible else say("below_average")
+                mark = "←" if is_winner else "" if each.is_eligible else say(passed_over)
                 figures = self._figures(step, each)
                 rows.append([name, self._split(each), *figures.values(), mark])
         header = [say("column"), say("split"), *map(say, figures), ""]
@@ -115,6 +118,11 @@ class Worksheet:
         after, gain = candidate.impurity, candidate.gain
         net = {"handicap": candidate.handicap, "net": candidate.net_gain}
         net = net if step.has_handicaps else {}
+        if step.is_by_net_ratio:
+            net |= {
+                "split_information": candidate.split_information,
+                "net_ratio": candidate.net_ratio,
+            }
         if self.model.is_regression:
             errors = {"squared_error": after * candidate.known.mass, "decrease": gain * step.mass}
             errors |= {key: value * step.mass for key, value in net.items()}
@@ -167,7 +175,7 @@ class Worksheet:
         lines = [say(step.reason, self._name(split.tests[0]), say(self._merit(step)))]
         if step.reason == "best" and step.tied:
             lines.append(say("tied", say.listed(step.tied)))
-        if step.reason == "best" and step.best and step.has_handicaps:
+        if step.reason == "best" and step.best and (step.has_handicaps or step.is_by_net_ratio):
             to_beat = step.candidates[step.best].gain + step.impurity * 1e-9
             if rivals := [name for name, c in step.candidates.items() if c.gain > to_beat]:
                 lines.append(say("outweighed", say.listed(rivals)))
@@ -194,6 +202,8 @@ class Worksheet:
         return say("leaning_shares", say.listed(shares))
 
     def _merit(self, step: Step) -> str:
+        if step.is_by_net_ratio:
+            return "greatest_net_ratio"
         if step.has_handicaps:
             return "greatest_net"
         if self.criterion == "entropy":

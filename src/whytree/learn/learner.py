@@ -16,6 +16,7 @@ from whytree.learn.error_pruning import collapsed, pruned_by_estimates
 from whytree.learn.folds import Fold, generator, group_numbers, held_out
 from whytree.learn.growing import grow_trees, is_forced
 from whytree.learn.problem import (
+    LARGE_TABLE_ROWS,
     LEAST_ROWS_TO_VALIDATE,
     Problem,
     can_cross_validate,
@@ -33,7 +34,6 @@ from whytree.threads import thread_count
 DEFAULT_CONFIDENCE = 0.25
 DEFAULT_CP = 0.01
 DEFAULT_HOLDOUT = 1 / 3
-ROWS_TO_SKIP_TWIGS = 50_000
 TWIG_ROWS = 50
 # A tree that keeps more than this share of its nodes might have kept some twigs too.
 KEPT_WITHOUT_TWIGS = 0.25
@@ -112,7 +112,7 @@ def _sized_by_folds(problem: Problem, groups: Array | None) -> Model:
     folds = folds_for(problem, groups)
     # Most of the work would go on twigs that noisy data never keeps, so try without them first.
     coarse = rules._replace(min_split=TWIG_ROWS * row_weight(training))
-    if training.n_rows >= ROWS_TO_SKIP_TWIGS and coarse.min_split > rules.min_split:
+    if training.n_rows >= LARGE_TABLE_ROWS and coarse.min_split > rules.min_split:
         model, n_grown = _cross_validated(problem, folds, coarse)
         if len(model.nodes) < n_grown * KEPT_WITHOUT_TWIGS:
             return model

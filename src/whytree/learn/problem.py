@@ -26,6 +26,9 @@ MANY_VALUED_SHARE = 0.3
 LEAST_ROWS_TO_VALIDATE = 30
 # Neighbouring cuts score alike, so more of them than this add little luck.
 MOST_CUTS_PAID_FOR = 16
+# A ratio alone would favour splits that part off very few rows.
+CONTENDING_SHARE = 0.5
+LARGE_TABLE_ROWS = 50_000
 
 
 @dataclass(frozen=True)
@@ -74,7 +77,8 @@ def pose(training: Training, settings: Settings) -> Problem:
     criterion = _criterion(settings, is_regression)
     columns = _columns(training, settings)
     rules = _rules(training, settings, criterion, columns, slot_weights, scale)
-    if rules.choice_price:
+    # In regression, charging numbers for their cuts made no tree better.
+    if rules.choice_price and not is_regression:
         _count_cuts(training, columns)
     bins = _bins(training, rules, columns, threads)
     weights = training.weights
@@ -155,6 +159,8 @@ def _rules(
         n_runners_up = 3 if is_small or settings.prune == "cv" else 0
     n_runners_up = min(int(n_runners_up), len(columns) - 1)
     is_forced = bool((columns["forced_depth"] >= 0).any())
+    ranks_by_ratio = criterion != "squared_error" and training.n_rows < LARGE_TABLE_ROWS
+    is_tuned = pays_for_choices(training, settings)
     codes = {"gini": records.GINI, "squared_error": records.SQUARED_ERROR}
     return Rules(
         criterion=codes.get(criterion, records.ENTROPY),
@@ -172,7 +178,8 @@ def _rules(
         n_runners_up=n_runners_up,
         searches_every_column=n_runners_up > 0 or is_forced or criterion == "gain_ratio",
         is_monotonic=bool(columns["direction"].any()),
-        choice_price=row_weight(training) if pays_for_choices(training, settings) else 0.0,
+        choice_price=row_weight(training) if is_tuned else 0.0,
+        contending_share=CONTENDING_SHARE if is_tuned and ranks_by_ratio else 1.0,
         class_weights=slot_weights,
     )
 

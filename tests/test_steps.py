@@ -199,6 +199,9 @@ def test_the_handicap_is_as_the_steps_say(criterion, weight):
     steps = tree.steps(data, sample_weight=weights)
     bit = 1 if criterion == "entropy" else 2 * math.log(2) * steps[0].impurity
     for column, bits in {"size": 4, "count": math.log2(14), "colour": 3}.items():
+        if criterion == "squared_error" and column != "colour":
+            assert steps[0].candidates[column].handicap == 0
+            continue
         assert steps[0].candidates[column].handicap == pytest.approx(bits * bit / 120)
         assert re.search(f"handicap = {bits:.3g} bits.* / 120 = ", str(steps))
     textbook = whytree.fit(data, criterion=criterion, prune="none", max_depth=2).steps(data)

@@ -1,5 +1,5 @@
 """`python -m whytree` is the `whytree` command."""
 
-from whytree.cli import main
+from whytree.cli import run
 
-main()
+run()

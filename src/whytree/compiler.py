@@ -9,6 +9,7 @@ from typing import Any
 import numba
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.core.registry import cpu_target
 from numba.extending import register_jitable
 
 # Kernels allocate nothing, so they need no reference counts, which would dominate the small calls.
@@ -53,6 +54,11 @@ class _InnerCompiler(Compiler):
 
 class _OuterCompiler(_InnerCompiler):
     library_class = _OuterLibrary
+
+
+def load_libraries() -> None:
+    """Numba does this before its first compilation, and it is most of the wait for a cached one."""
+    cpu_target.target_context.refresh()
 
 
 def register(function: Callable[..., Any], is_inlined: bool) -> None:

@@ -65,6 +65,18 @@ def run(function: Callable[P, R], steps: float) -> Callable[P, R]:
     return call  # type: ignore[return-value]
 
 
+def start_loading() -> None:
+    """Import Numba in the background, for a caller that will need it after some other work."""
+
+    def load() -> None:
+        with _lock:
+            from whytree import compiler
+
+            compiler.load_libraries()
+
+    threading.Thread(target=load).start()
+
+
 def _is_quicker_plain(key: tuple[Any, ...], steps: float) -> bool:
     seconds = _plain_seconds + steps * SECONDS_PER_STEP
     if seconds <= PATIENCE_WHEN_CACHED and not _compiled:

@@ -98,6 +98,9 @@ class Tree:
 
     def predict(self, data: Any) -> Array:
         """The class or number for each row of any kind of table that `fit` takes."""
+        if type(data) is np.ndarray and data.shape[:-1] == (1,) and data.dtype.kind == "f":
+            # One row takes less time to walk than a kernel takes to call.
+            return np.array([self.predict_one(data[0])], self._model.predictions.dtype)
         model, cells, threads = self._model, self._cells(data), thread_count(self._n_jobs)
         ends = self._router.ends(cells, threads)
         predictions: Array = model.predictions.take(ends)

@@ -1,5 +1,6 @@
 """The command line: each command parses, calls the library and prints."""
 
+import gc
 import io
 import os
 import sys
@@ -58,3 +59,14 @@ def main(arguments: list[str] | None = None) -> None:
     except BrokenPipeError:
         # The reader has all it wants, as with `| head`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def run() -> None:
+    """The `whytree` program."""
+    # Importing Numba makes very many lasting objects, which the collector would visit again and
+    # again, and once more at exit.
+    gc.set_threshold(200_000)
+    try:
+        main()
+    finally:
+        gc.freeze()

@@ -1,5 +1,6 @@
 """The flags that say how to read a file."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from whytree.data.layout import Expected
     from whytree.data.table import Table
 
+BYTES_TO_NEED_COMPILED_CODE = 5_000_000
 # Each is the option of `read_table` of the same name.
 _FLAGS = {
     "names": ("A,B,C", "Column names, for a file without any."),
@@ -44,9 +46,12 @@ def with_reading(command: Command) -> Command:
 
 def read(data: Path, flags: Mapping[str, Any], expected: "Expected | None" = None) -> "Table":
     """Read a file as the reading flags among `flags` say. `expected` is a tree's, if any."""
+    from whytree import jit
     from whytree.data.reading import read_file
     from whytree.data.text_table import Options
 
+    if os.path.isfile(data) and os.path.getsize(data) > BYTES_TO_NEED_COMPILED_CODE:
+        jit.start_loading()
     given = {name: _parsed(name, flags[name]) for name in _FLAGS if flags.get(name) is not None}
     return read_file(data, Options(**given), expected)
 

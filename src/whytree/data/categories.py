@@ -64,7 +64,13 @@ def encode_categories(name: str, raw: Raw) -> tuple[Column, Array]:
     check_limit(int(occurs.sum()), MOST_CATEGORIES, f"Column {name!r}", "categories", advice)
     values, places = _sorted(name, coded, occurs)
     tidy = tuple(int(v) if isinstance(v, float) and v.is_integer() else v for v in values)
-    return Column(name, "category", tidy), coded.mapped(places, np.nan, np.float32)
+    fits_a_byte = len(values) <= 256 and coded.codes.min(initial=0) >= 0
+    cells = (
+        coded.mapped(places, 0, np.uint8)
+        if fits_a_byte
+        else coded.mapped(places, np.nan, np.float32)
+    )
+    return Column(name, "category", tidy), cells
 
 
 def encode_classes(name: str, raw: Raw, is_for_a_tree: bool) -> tuple[Column, Array]:

@@ -253,7 +253,11 @@ class Encoder:
         """A function from a column's position to its value in one row, as the user gave it."""
         if (isinstance(row, np.ndarray) and row.ndim == 1) or isinstance(row, list | tuple):
             places = self.places_among(len(row))
-            return lambda position: row[places[position]]
+            # Python's own floats are far quicker to encode than NumPy's.
+            value_at: Callable[[int], Any] = row.__getitem__
+            if type(row) is np.ndarray and row.dtype.kind == "f":
+                value_at = row.item
+            return lambda position: value_at(places[position])
         if not isinstance(row, Mapping):
             if not hasattr(row, "to_dict") or getattr(row, "ndim", 0) != 1:
                 raise WhytreeError(

@@ -33,6 +33,8 @@ from whytree.engine.sorting import sort_items
 from whytree.jit import inline, kernel
 
 MOST_TO_ENUMERATE = 16
+# Cross-validation grows many trees, and each category doubles the subsets.
+MOST_TO_ENUMERATE_WHEN_TUNED = 10
 MOST_IMPROVING_ROUNDS = 8
 
 
@@ -41,6 +43,8 @@ def search_multiway(
     rules: Rules, focus: Focus, groups: Array, tallies: Array, candidate: Record
 ) -> None:
     """Score the split that gives each category its own branch."""
+    if len(groups) < 2:
+        return
     score, parts, n_large = 0.0, xlogx(size_of(rules, tallies[MISSING])), 0
     for group in range(len(groups)):
         size = size_of(rules, groups[group])
@@ -48,7 +52,7 @@ def search_multiway(
         parts += xlogx(size)
         n_large += int(size >= rules.min_leaf * NEARLY)
     # C4.5 asks only that two of the branches be large enough.
-    if n_large >= (2 if rules.selection == BY_QUINLAN else max(2, len(groups))):
+    if n_large >= (2 if rules.selection == BY_QUINLAN else len(groups)):
         candidate["gain"] = score - score_of(rules, tallies[KNOWN])
         candidate["split_information"] = xlogx(focus.weight) - parts
 
@@ -184,7 +188,8 @@ def search_subsets(
     if not is_orderable and _ceiling(rules, groups, count) - base < to_beat - focus.tolerance:
         return
     best = NO_GAIN
-    if not is_orderable and count <= MOST_TO_ENUMERATE:
+    most = MOST_TO_ENUMERATE_WHEN_TUNED if rules.choice_price else MOST_TO_ENUMERATE
+    if not is_orderable and count <= most:
         best = _enumerate_subsets(rules, focus.tolerance, groups, count, tallies, whole) - base
     else:
         for slot in range(1 if is_orderable else len(whole)):

@@ -92,7 +92,7 @@ def terms_of(rules: Rules, tally: Array) -> float:
     return terms
 
 
-@kernel
+@inline
 def score_of(rules: Rules, tally: Array) -> float:
     return side_score(rules.criterion, terms_of(rules, tally), mass_of(rules, tally))
 

@@ -5,6 +5,7 @@ from whytree.data.cells import cell
 from whytree.engine.bounds import bound_apart, bound_close
 from whytree.engine.criteria import add_member, add_tally, clear, copy_into, score_of, size_of
 from whytree.engine.records import (
+    INSIDE,
     KNOWN,
     LEARN_SIDE,
     LEFT,
@@ -25,9 +26,8 @@ from whytree.engine.scan import add_point
 from whytree.engine.sorting import sort_items
 from whytree.jit import inline, kernel
 
+STRETCH = 8
 CHUNK = 1024  # members counted at a time, so that they stay in the fastest cache
-# Bounds come from subtracted tallies, so they get more room than a tie does.
-BOUND_MARGIN = 1000
 
 
 @inline
@@ -81,8 +81,8 @@ def mark_promising(
     """Mark the bins inside which a cut might reach `gain`, and say whether there are any."""
     learns_side = rules.missing == LEARN_SIDE and size_of(rules, tallies[MISSING]) > 0
     base = focus.score if learns_side else score_of(rules, tallies[KNOWN])
-    target = base + gain - BOUND_MARGIN * focus.tolerance
-    before, after = tallies[LEFT], tallies[RIGHT]
+    target = base + gain
+    before, inside, after = tallies[LEFT], tallies[INSIDE], tallies[RIGHT]
     clear(is_promising)
     found = False
     for missing_child in range(2 if learns_side else 1):
@@ -90,18 +90,29 @@ def mark_promising(
         copy_into(after, tallies[KNOWN])
         if learns_side:
             add_tally(tallies[LEFT + missing_child], tallies[MISSING], 1.0)
-        for code in range(len(bins) - 1):
-            inside = bins[code]
-            if size_of(rules, inside) == 0:
-                continue
-            add_tally(after, inside, -1.0)
-            if (
-                is_mixed[code]
+        code = n_in_doubt = 0
+        while code < len(bins) - 1:
+            # Most stretches of several bins can be dismissed as one.
+            stop = min(code + (1 if code < n_in_doubt else STRETCH), len(bins) - 1)
+            for slot in range(len(inside)):
+                total = 0.0
+                for part in range(code, stop):
+                    total += bins[place_of(part), slot]
+                inside[slot], after[slot] = total, after[slot] - total
+            is_in_doubt = (
+                (stop > code + 1 or is_mixed[code])
+                and size_of(rules, inside) > 0
                 and bound_close(rules, before, inside, after) >= target
                 and bound_apart(rules, focus.widest, before, inside, after) >= target
-            ):
+            )
+            if is_in_doubt and stop > code + 1:
+                add_tally(after, inside, 1.0)
+                n_in_doubt = stop
+                continue
+            if is_in_doubt:
                 is_promising[code] = found = True
             add_tally(before, inside, 1.0)
+            code = stop
     return found
 
 

@@ -143,7 +143,7 @@ class SortSpace(NamedTuple):
 
 
 # The rows of `Search.tallies`.
-TOTAL, KNOWN, MISSING, LEFT, RIGHT = range(5)
+TOTAL, KNOWN, MISSING, INSIDE, LEFT, RIGHT = range(6)
 
 
 class Points(NamedTuple):

@@ -26,6 +26,10 @@ from whytree.engine.scan import search_threshold
 from whytree.engine.selection import handicap
 from whytree.jit import inline, kernel
 
+# One cut's gain comes out a little differently from bins, from rows and from a bound. So nothing is
+# passed over unless it trails by this many times the tolerance of a tie.
+ROUNDING_MARGIN = 1000
+
 
 @inline
 def is_constant(entries: Array) -> bool:
@@ -100,6 +104,8 @@ def search_columns(
     the bins that could match the best of those, which always include the bins on either side of it.
     """
     is_sorted, tallies, points = first_entry >= 0, search.tallies, search.points
+    # In a sorted node the columns go strictly in order, so none can displace a perfect split.
+    may_stop_early = is_sorted and rules.contending_share == 1 and not rules.searches_every_column
     best = NO_GAIN
     for step in range(len(data.columns) * (1 if is_sorted else 2)):
         is_refining = step >= len(data.columns)
@@ -110,6 +116,8 @@ def search_columns(
         if not is_refining:
             candidate["gain"], candidate["missing_child"], candidate["n_sides"] = NO_GAIN, -1, 0
             candidate["place"], candidate["is_reversed"], candidate["is_taken"] = -1, False, False
+        if may_stop_early and best >= focus.impurity - focus.tolerance / 2:
+            continue
 
         listed, entries, bins = members, points.entries, histogram
         if is_sorted:
@@ -130,6 +138,7 @@ def search_columns(
         candidate["handicap"] = handicap(rules, focus, about, n_groups)
         to_contend = min(best, best * rules.contending_share) + candidate["handicap"]
         to_beat = max(candidate["gain"], NO_GAIN if rules.searches_every_column else to_contend)
+        to_beat -= ROUNDING_MARGIN * focus.tolerance
 
         if about["is_category"]:
             if rules.is_multiway:

@@ -72,7 +72,7 @@ def grow_nodes(
         focus = _take_next(rules, data.targets, columns, work, grown, search.tallies[TOTAL])
         members, link = work.members[task["start"] : task["stop"]], grown.nodes[task["node"]]
 
-        column = -1
+        column = first_entry = -1
         if _may_split(rules, focus, len(members), task["depth"]):
             budget -= len(members) * len(columns)
             prepare(rules, data, work, task, members, search)
@@ -103,11 +103,13 @@ def grow_nodes(
 
         partition_members(members, n_children, parts)
         direction = about["direction"] if winner["low"] < math.inf else 0
+        # Pure children will not be searched, so they can do without sorted lists.
+        task["is_sorted"] &= winner["gain"] < focus.impurity - focus.tolerance
         add_children(work, grown, task, parts, direction, winner["middle"])
         if parts.starts[n_children] < len(members) or task["depth"] + 1 == rules.max_depth:
             continue
         if task["is_sorted"]:
             partition_lists(work.lists, task["first_entry"], len(members), n_children, parts)
-        elif n_children == 2 and data.has_whole_counts:
+        elif first_entry < 0 and n_children == 2 and data.has_whole_counts:
             pass_histograms_down(rules, data, work, search.chunk_codes)
     return True

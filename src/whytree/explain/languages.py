@@ -36,7 +36,8 @@ _PHRASES = {
     "category_bits": (
         "It counts a bit for each category at the node beyond 2 (missing cells count as one where "
         "their side is learned).",
-        "类别特征的惩罚项按比特计，取结点上的取值个数减 2（为缺失值学习去向时，缺失也算一个取值）。",
+        "类别特征的惩罚项按比特计，取结点上的取值个数减 2"
+        "（为缺失值学习去向时，缺失也算一个取值）。",
     ),
     "threshold_bits": (
         "For numbers it is log₂ of the thresholds (those of the whole table, but at most {0} and "

@@ -47,18 +47,21 @@ class Lesson:
     groups: Array | None
 
 
+def _check_masks(table: Table, target: Any, settings: Settings) -> None:
+    """A mask covers every column, or all but a target that is among them."""
+    width, has_target = len(table.names), target is None or isinstance(target, str)
+    for name in ("ignore", "categorical_features"):
+        mask = np.asarray(getattr(settings, name))
+        if mask.dtype == bool and len(mask) not in (width, width - has_target):
+            raise WhytreeError(f"{name} has {len(mask)} entries for {width} columns.")
+
+
 def lesson_from(table: Table, target: Any, settings: Settings) -> Lesson:
     task = settings.task if settings.algorithm == "cart" else "classification"
     if task == "auto" and settings.criterion == "squared_error":
         task = "regression"
     ignore, groups = settings.columns("ignore"), settings.groups
-    for name in ("ignore", "categorical_features"):
-        mask = np.asarray(getattr(settings, name))
-        if mask.dtype == bool and len(table.names) - len(mask) not in (
-            0,
-            int(target is None or isinstance(target, str)),
-        ):
-            raise WhytreeError(f"{name} has {len(mask)} entries for {len(table.names)} columns.")
+    _check_masks(table, target, settings)
     if isinstance(groups, str):
         ignore.append(table.position(groups, "groups"))
     roles = Roles(

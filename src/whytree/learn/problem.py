@@ -20,7 +20,7 @@ from whytree.threads import thread_count
 NO_DEPTH_LIMIT = 1 << 30
 LEAST_ROWS_TO_BIN = 3000
 # Sorted lists overtake a histogram when a node has this many rows for each tally cell of a column.
-ROWS_PER_CELL = 2.5
+ROWS_PER_CELL = 4
 MOST_CELLS_WITH_RUNNERS_UP = 200_000
 MANY_VALUED_SHARE = 0.3
 LEAST_ROWS_TO_VALIDATE = 30

@@ -1,0 +1,105 @@
+"""The cache of compiled kernels, and long fits on a terminal. Each runs in its own process."""
+
+import os
+import select
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import whytree
+
+PACKAGE = Path(whytree.__file__).parent
+# Routing is the quickest kernel to compile. It calls `answer_of`, which is in another file.
+PREDICT = """
+import whytree, whytree.jit
+tree = whytree.Tree.from_dict({"x": {"<= 1": "low", "> 1 or missing": "high"}})
+print(*tree.predict({"x": [0, None]}))
+print(sum(sum(kernel.stats.cache_hits.values()) for kernel in whytree.jit._compiled.values()))
+"""
+LONG_FIT = """
+import numpy, whytree
+X = numpy.random.default_rng(0).random((400_000, 10))
+try:
+    whytree.fit(X, numpy.arange(len(X)) % 40, criterion="entropy", cv=100)
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+on_a_terminal = pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
+
+
+def start(program, cache=None, source=PACKAGE.parent, **options):
+    environment = os.environ | {"PYTHONPATH": str(source), "TERM": "xterm"}
+    environment |= {} if cache is None else {"WHYTREE_CACHE_DIR": str(cache)}
+    command = [sys.executable, "-c", program]
+    return subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True, **options)
+
+
+def printed(process):
+    return process.communicate(timeout=300)[0].split()
+
+
+def test_two_processes_share_one_compilation_and_an_upgrade_renews_it(tmp_path):
+    copy = shutil.copytree(PACKAGE, tmp_path / "whytree")
+    together = [start(PREDICT, tmp_path / "cache", tmp_path) for _ in range(2)]
+    assert sorted(map(printed, together)) == [["low", "high", "0"], ["low", "high", "1"]]
+    callee = copy / "model" / "nodes.py"
+    source = callee.read_text(encoding="utf-8")
+    callee.write_text(source.replace('return int(link["fallback"])', "return 0"), encoding="utf-8")
+    assert printed(start(PREDICT, tmp_path / "cache", tmp_path)) == ["low", "low", "0"]
+
+
+def read_until(terminal, wanted):
+    seen, deadline = b"", time.monotonic() + 200
+    while wanted not in seen and time.monotonic() < deadline:
+        if select.select([terminal], [], [], 1)[0]:
+            seen += os.read(terminal, 4096)
+    return seen
+
+
+@on_a_terminal
+def test_without_a_writable_cache_it_compiles_anyway_and_says_so(tmp_path):
+    (tmp_path / "file").touch()
+    terminal, other_end = os.openpty()
+    process = start(PREDICT, tmp_path / "file" / "cache", stderr=other_end)
+    assert b"compiling" in read_until(terminal, b"compiling")
+    assert printed(process) == ["low", "high", "0"]
+    assert not list(PACKAGE.rglob("*.nbi"))
+
+
+@on_a_terminal
+def test_a_long_fit_shows_progress_and_can_be_interrupted():
+    terminal, other_end = os.openpty()
+    process = start(LONG_FIT, stderr=other_end)
+    assert b"Growing" in read_until(terminal, b"Growing")
+    process.send_signal(signal.SIGINT)
+    assert printed(process) == ["interrupted"]
+
+
+def test_a_second_slow_run_compiles(monkeypatch, tmp_path):
+    from whytree import jit
+
+    monkeypatch.setattr(jit, "cache_folder", lambda: tmp_path)
+    monkeypatch.setattr(jit, "_plain_seconds", 0.0)
+    kernel, three_seconds = (jit.run, False), 3 / jit.SECONDS_PER_STEP
+    for is_first in (True, False):
+        jit._was_slow_before.cache_clear()
+        jit._remember_slowness.cache_clear()
+        assert jit._is_quicker_plain(kernel, three_seconds) == is_first
+        assert jit._is_quicker_plain(kernel, 1)
+        jit._remember_slowness()
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_child_can_fit_on_threads():
+    X = np.random.default_rng(0).random((30_000, 5))
+    n_leaves = whytree.fit(X, max_depth=4, prune="none").n_leaves
+    if (child := os.fork()) == 0:
+        os._exit(whytree.fit(X, max_depth=4, prune="none").n_leaves)
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == n_leaves

@@ -87,8 +87,8 @@ def compiled(function: Callable[..., Any], args: tuple[Any, ...], cache: Path | 
     """The function for arguments of just these types, from the cache if it is there."""
     # Most loops run over two or three slots, and vectorising them only slows them down.
     with _configured(CACHE_DIR=str(cache or ""), LOOP_VECTORIZE=0):
-        options = {"nogil": True, "cache": cache is not None, "pipeline_class": _OuterCompiler}
-        dispatcher = numba.njit(function, **options, **OPTIONS)
+        options: dict[str, Any] = {"nogil": True, "pipeline_class": _OuterCompiler, **OPTIONS}
+        dispatcher = numba.njit(function, cache=cache is not None, **options)
         dispatcher.compile(tuple(numba.typeof(arg) for arg in args))
     dispatcher.disable_compile()
     return dispatcher

@@ -31,7 +31,7 @@ class Cells(NamedTuple):
         """A copy of some rows, as `[column, row]` doubles."""
         flat = self.single if len(self.single) else self.double
         places = self.column_starts[columns, None] + rows * self.row_step
-        return flat[places].astype(np.float64)
+        return np.asarray(flat[places], np.float64)
 
 
 _NO_SINGLES = read_only(np.empty(0, np.float32))

@@ -26,7 +26,7 @@ LONG_FIT = """
 import numpy, whytree
 X = numpy.random.default_rng(0).random((400_000, 10))
 try:
-    whytree.fit(X, numpy.arange(len(X)) % 40, criterion="entropy", cv=100)
+    whytree.fit(X, numpy.arange(len(X)) % 40, task="classification", cv=30)
 except KeyboardInterrupt:
     print("interrupted")
 """
@@ -55,8 +55,8 @@ def test_two_processes_share_one_compilation_and_an_upgrade_renews_it(tmp_path):
 
 
 def read_until(terminal, wanted):
-    seen, deadline = b"", time.monotonic() + 200
-    while wanted not in seen and time.monotonic() < deadline:
+    seen, deadline = b"", time.monotonic() + 120
+    while wanted not in seen and b"Traceback" not in seen and time.monotonic() < deadline:
         if select.select([terminal], [], [], 1)[0]:
             seen += os.read(terminal, 4096)
     return seen

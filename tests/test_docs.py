@@ -30,7 +30,8 @@ def test_the_examples_run_and_the_links_lead_somewhere(page, tmp_path, monkeypat
             with pytest.raises(SystemExit) as ended:
                 main(shlex.split(command, comments=True))
             assert ended.value.code == 0, command
-    for target in re.findall(r"\]\((?!https?:)([^)#]+)", text):
+    prose = re.sub(r"```.*?```|`.*?`", "", text, flags=re.DOTALL)
+    for target in re.findall(r"\]\((?!https?:)([^)#]+)", prose):
         assert (page.parent / target).exists(), target
 
 

@@ -36,7 +36,7 @@ WORKS = {
         DEPTH_10,
         {"scikit-learn": 80, "LightGBM": 3, "XGBoost": None, "YDF": None},
     ),
-    "full": Work("the same at full depth", numeric, FULL, {"scikit-learn": 40}),
+    "full": Work("CART, 1M × 20 float32, full depth", numeric, FULL, {"scikit-learn": 40}),
     "float64": _variant("float64", partial(numeric, dtype=np.float64)),
     "entropy": _variant("entropy", numeric, criterion="entropy"),
     "classes": _variant("10 classes", partial(numeric, n_classes=10)),
@@ -62,12 +62,17 @@ WORKS = {
     "default-flights": Work("default fit, flights", flights, {}, {"rpart cp=1e-4": 15}),
     "small": Work("1,000 × 20, repeated", _SMALL, FULL, {"scikit-learn": 3}),
     "small-estimator": Work(
-        "the same as an estimator", _SMALL, FULL, {"scikit-learn": 3}, ours=_ESTIMATOR
+        "1,000 × 20, as an estimator", _SMALL, FULL, {"scikit-learn": 3}, ours=_ESTIMATOR
     ),
     "predict": Work("predict 1M rows", _MEDIUM, DEPTH_10, {"scikit-learn": 3}, "predict"),
     "one": Work("predict one row", _SMALL, DEPTH_10, {"scikit-learn": 3}, "predict one"),
     "one-estimator": Work(
-        "the same as an estimator", _SMALL, DEPTH_10, {"scikit-learn": 3}, "predict one", _ESTIMATOR
+        "predict one row, as an estimator",
+        _SMALL,
+        DEPTH_10,
+        {"scikit-learn": 3},
+        "predict one",
+        _ESTIMATOR,
     ),
     "lenses": Work("`whytree fit` on lenses, first run", None, {}, {"script": 3}, "process"),
     "csv": Work(

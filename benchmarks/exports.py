@@ -3,27 +3,16 @@
 import argparse
 import json
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier, export_graphviz, export_text
+from timing import best_time
 
 import whytree
 
 EXPORT_GOAL, LOAD_GOAL = 1.0, 0.1  # seconds for 10,000 leaves
-
-
-def seconds(action, repeats, prepare=lambda: None):
-    """The best of several runs. Each gets a fresh argument, so that nothing cached is reused."""
-    times = []
-    for _ in range(repeats):
-        argument = prepare()
-        start = time.perf_counter()
-        action(argument)
-        times.append(time.perf_counter() - start)
-    return min(times)
 
 
 def table(n_leaves):
@@ -36,7 +25,7 @@ def report(name, tree, path, peers, repeats):
     tree.save(path)
     fresh = partial(whytree.load, path)
     code, picture = peers
-    parsing = seconds(lambda _: json.loads(path.read_bytes()), repeats), "json.loads"
+    parsing = best_time(lambda: json.loads(path.read_bytes()), repeats), "json.loads"
     jobs = {
         "to_sql": (lambda t: t.to_sql(), code, EXPORT_GOAL),
         "to_python": (lambda t: t.to_python(), code, EXPORT_GOAL),
@@ -47,7 +36,7 @@ def report(name, tree, path, peers, repeats):
     }
     print(f"\n{name}: {tree.n_leaves:,} leaves, depth {tree.depth}")
     for job, (action, (theirs, peer), goal) in jobs.items():
-        ours = seconds(action, repeats, fresh)
+        ours = best_time(action, repeats, fresh)
         goal *= tree.n_leaves / 10_000
         print(f"  {job:10}{ours:8.3f} s  (goal {goal:.3f})  {ours / theirs:6.2f} × {peer}")
 
@@ -60,8 +49,8 @@ def main():
     X, y = table(options.leaves)
     theirs = DecisionTreeClassifier(max_leaf_nodes=options.leaves, random_state=0).fit(X, y)
     peers = (
-        (seconds(lambda _: export_text(theirs, max_depth=999), options.repeats), "export_text"),
-        (seconds(lambda _: export_graphviz(theirs), options.repeats), "export_graphviz"),
+        (best_time(lambda: export_text(theirs, max_depth=999), options.repeats), "export_text"),
+        (best_time(lambda: export_graphviz(theirs), options.repeats), "export_graphviz"),
     )
     with tempfile.TemporaryDirectory() as folder:
         for name, algorithm in (("CART", "cart"), ("ID3, which divides rows", "id3")):

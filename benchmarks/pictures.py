@@ -2,25 +2,14 @@
 
 import argparse
 import io
-import time
 
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from sklearn.tree import DecisionTreeClassifier, plot_tree
+from timing import best_time
 
 import whytree
-
-
-def best_of(repeats, make, draw):
-    """The least time to draw something newly made, so that no cache of its nodes helps."""
-    times = []
-    for _ in range(repeats):
-        subject = make()
-        start = time.perf_counter()
-        draw(subject)
-        times.append(time.perf_counter() - start)
-    return min(times)
 
 
 def scikit_learn_svg(model):
@@ -44,14 +33,14 @@ def main():
         return whytree.fit(table, prune="none", max_leaf_nodes=leaves)
 
     peer = DecisionTreeClassifier(max_leaf_nodes=leaves, random_state=0).fit(X, y)
-    theirs = best_of(repeats, lambda: peer, scikit_learn_svg)
+    theirs = best_time(lambda: scikit_learn_svg(peer), repeats)
     print(f"scikit-learn, {peer.get_n_leaves()} leaves: {theirs:.3f} s")
     drawings = {
         f"all {grow().n_leaves} leaves": lambda tree: tree.plot(max_depth=tree.depth).svg,
         "folded, as by default": lambda tree: tree.plot().svg,
     }
     for name, draw in drawings.items():
-        ours = best_of(repeats, grow, draw)
+        ours = best_time(draw, repeats, grow)
         print(f"whytree, {name}: {ours:.3f} s, {theirs / ours:.1f} times as fast")
 
 

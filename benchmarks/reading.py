@@ -6,23 +6,14 @@ Run it at two sizes to see whether time and memory grow in proportion.
 import argparse
 import resource
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import polars as pl
+from timing import best_time
 
 import whytree
-
-
-def best_time(action, repeats):
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        action()
-        times.append(time.perf_counter() - start)
-    return min(times)
 
 
 def compare(task, ours, peer, theirs, repeats):

@@ -7,12 +7,12 @@ import argparse
 import subprocess
 import sys
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from timing import best_time
 
 import whytree
 
@@ -41,12 +41,8 @@ def table(n_rows, missing, seed):
 
 def seconds(function, repeats):
     """The best of a few runs, after one that loads or compiles the kernels."""
-    times = []
-    for _ in range(repeats + 1):
-        start = time.perf_counter()
-        function()
-        times.append(time.perf_counter() - start)
-    return min(times[1:])
+    function()
+    return best_time(function, repeats)
 
 
 def predict(*arguments):
